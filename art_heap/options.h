@@ -1,0 +1,31 @@
+// Heap options in ART's spellings, from the program, the environment and the command line.
+#pragma once
+
+#include "artheap.h"
+#include "base/units.h"
+
+#define MIN_HEAP_BYTES MIB
+#define MAX_HEAP_BYTES (128 * GIB)  // the barrier table spans its address space with room to spare
+enum { MAX_GC_THREADS = 64 };
+
+typedef struct {
+  size_t maximum_bytes;   // -Xmx
+  size_t limit_bytes;     // -XX:HeapGrowthLimit, cut to -Xmx: the limit in force
+  size_t start_bytes;     // -Xms
+  size_t min_free_bytes;  // -XX:HeapMinFree
+  size_t max_free_bytes;  // -XX:HeapMaxFree; 0 leaves it to the policy
+  double target_utilization;
+  double foreground_multiplier;
+  const struct collector_class *collector;
+  const struct policy_class *policy;
+  bool generational;
+  uint64_t stress_interval;  // 0 without gcstress
+  unsigned gc_threads;
+  bool seeded;
+  uint64_t seed;
+  bool verbose;
+} heap_options;
+
+// Applies every option that `config` and the environment give, then fills in the defaults. Returns
+// false with ART_BAD_OPTION, naming the option and the nearest valid one.
+bool options_parse(const art_config *config, heap_options *options, art_error *error);

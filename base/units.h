@@ -1,0 +1,35 @@
+// Units of size and time, and arithmetic on them.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/param.h>  // MIN and MAX
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+#define GIB ((size_t)1 << 30)
+
+#define MICROSECOND ((uint64_t)1000)
+#define MILLISECOND (1000 * MICROSECOND)
+#define SECOND (1000 * MILLISECOND)
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+// `unit` is a power of two.
+static inline size_t round_down(size_t value, size_t unit) {
+  return value & ~(unit - 1);
+}
+
+static inline size_t round_up(size_t value, size_t unit) {
+  return round_down(value + unit - 1, unit);
+}
+
+// `low` wins if the bounds cross.
+static inline size_t clamp(size_t value, size_t low, size_t high) {
+  return MAX(MIN(value, high), low);
+}
+
+// How far `value` exceeds `bound`, or 0.
+static inline size_t excess(size_t value, size_t bound) {
+  return value > bound ? value - bound : 0;
+}

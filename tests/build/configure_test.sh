@@ -1,0 +1,149 @@
+#!/bin/sh
+# Tests configure and the build files that it writes, in a temporary tree with a tiny library.
+#
+# A `$` inside single quotes is meant to reach the compiler.
+# shellcheck disable=SC2016
+set -eu
+unset CC CFLAGS LDFLAGS
+
+root=$PWD
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+real_cc=$(command -v cc || command -v gcc || command -v clang)
+
+fail() {
+  echo "$promise: $1" >&2
+  cat "$work/output" >&2
+  exit 1
+}
+
+# expect STATUS COMMAND...
+expect() {
+  expected=$1
+  shift
+  status=0
+  "$@" >"$work/output" 2>&1 || status=$?
+  [ $status -eq "$expected" ] || fail "'$*' ended with $status, not $expected"
+}
+
+said() { grep -q -F -e "$1" "$work/output" || fail "the output lacks '$1'"; }
+
+did_not_say() { ! grep -q -F -e "$1" "$work/output" || fail "the output has '$1'"; }
+
+enter_fresh_tree() {
+  tree="$work/a tree for $promise"
+  mkdir -p "$tree/base" "$tree/perf/artgc" "$tree/tests"
+  cp -R "$root/configure" "$root/build.ninja" "$root/scripts" "$tree"
+  cd "$tree"
+  cat >base/answer.c <<'END'
+int internal_answer(void);
+__attribute__((visibility("default"))) int art_answer(void);
+int internal_answer(void) { return 42; }
+int art_answer(void) { return internal_answer(); }
+END
+  cat >perf/artgc/main.c <<'END'
+#include <stdio.h>
+#ifndef GREETING
+#define GREETING ""
+#endif
+int art_answer(void);
+int internal_answer = 7;
+int main(void) { printf("%s %d %d\n", GREETING, art_answer(), internal_answer); }
+END
+}
+
+# fake_compiler TARGET POINTER_BYTES
+fake_compiler() {
+  cat >fake-cc <<END
+#!/bin/sh
+case "\$*" in
+  *-dM*) echo '#define __SIZEOF_POINTER__ $2' ;;
+  *-dumpmachine*) echo $1 ;;
+  *) exit 1 ;;
+esac
+END
+  chmod +x fake-cc
+}
+
+compiler_without_library() {
+  cat >fake-cc <<END
+#!/bin/sh
+case " \$* " in *' -l$1 '*) exit 1 ;; esac
+exec '$real_cc' "\$@"
+END
+  chmod +x fake-cc
+}
+
+unknown_option_is_named() {
+  expect 2 ./configure --frobnicate
+  said "unknown option '--frobnicate'"
+}
+
+target_of_32_bits_is_refused_by_name() {
+  fake_compiler arm-linux-gnueabihf 4
+  expect 1 ./configure CC=./fake-cc
+  said 'arm-linux-gnueabihf, is 32-bit'
+}
+
+foreign_target_is_refused_by_name() {
+  for target in riscv64-linux-gnu x86_64-unknown-freebsd14; do
+    fake_compiler $target 8
+    expect 1 ./configure CC=./fake-cc
+    said "$target, is not supported"
+  done
+}
+
+missing_dependency_is_named_with_its_package() {
+  compiler_without_library jansson
+  expect 1 ./configure CC=./fake-cc
+  said libjansson-dev
+}
+
+missing_optional_dependency_fails_only_its_targets() {
+  compiler_without_library criterion
+  echo 'int unused;' >tests/empty_test.c
+  expect 0 ./configure CC=./fake-cc
+  said libcriterion-dev
+  expect 0 ninja
+  expect 1 ninja test-checked
+  said libcriterion-dev
+}
+
+bare_ninja_builds_a_library_whose_internal_names_cannot_collide() {
+  expect 0 ninja
+  expect 0 build/release/artgc
+  said '42 7'
+  expect 0 grep base/answer.c compile_commands.json
+  expect 0 ninja
+  said 'no work to do'
+}
+
+sources_come_and_go_and_flags_survive_it() {
+  expect 0 env CFLAGS="-DGREETING='\"it'\\''s \$5\"'" LDFLAGS='-Wl,-rpath,$ORIGIN' ./configure
+  mkdir -p collectors/new
+  echo 'int newcomer;' >collectors/new/newcomer.c
+  expect 0 ninja checked
+  expect 0 build/checked/artgc
+  said "it's \$5"
+  expect 0 readelf -d build/checked/artgc
+  said '[$ORIGIN]'
+  expect 0 nm build/checked/libartheap.a
+  said newcomer
+
+  rm -r collectors
+  expect 0 ninja checked
+  expect 0 nm build/checked/libartheap.a
+  did_not_say newcomer
+}
+
+for promise in \
+  unknown_option_is_named \
+  target_of_32_bits_is_refused_by_name \
+  foreign_target_is_refused_by_name \
+  missing_dependency_is_named_with_its_package \
+  missing_optional_dependency_fails_only_its_targets \
+  bare_ninja_builds_a_library_whose_internal_names_cannot_collide \
+  sources_come_and_go_and_flags_survive_it; do
+  enter_fresh_tree
+  $promise
+done

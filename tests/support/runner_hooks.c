@@ -1,0 +1,49 @@
+// Makes Criterion fail on a hang, a race or a leak, each of which it would otherwise let pass.
+#include <criterion/criterion.h>
+#include <criterion/hooks.h>
+#include <criterion/options.h>
+#include <stdlib.h>
+
+// Several times what the slowest test takes under a sanitizer, so that only a hang reaches it.
+enum { DEFAULT_TIMEOUT_S = 300 };
+
+// Criterion 2.4's --timeout only shortens the limit of a test that has one, so give each test one.
+// All get the same, in place of any .timeout of their own: when a test's deadline comes before
+// that of one already running, Criterion forgets the later deadline and leaks its record.
+ReportHook(PRE_ALL)(struct criterion_test_set *all) {
+  double timeout_s = criterion_options.timeout > 0 ? criterion_options.timeout : DEFAULT_TIMEOUT_S;
+  FOREACH_SET(struct criterion_suite_set * suite, all->suites) {
+    FOREACH_SET(struct criterion_test * test, suite->tests) {
+      test->data->timeout = timeout_s;
+    }
+  }
+}
+
+const char *__asan_default_options(void) {
+  return "abort_on_error=1";
+}
+
+const char *__ubsan_default_options(void) {
+  return "abort_on_error=1:print_stacktrace=1";
+}
+
+const char *__tsan_default_options(void) {
+  return "halt_on_error=1";
+}
+
+#if defined(__SANITIZE_THREAD__)
+#define UNDER_TSAN
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define UNDER_TSAN
+#endif
+#endif
+
+#if defined(UNDER_TSAN) && defined(__x86_64__)
+// Criterion's sandbox maps its arena at an address drawn from rand_r, and most draws land where
+// TSan allows no mapping. These land in memory that TSan leaves to the program. No test may use
+// rand_r.
+int rand_r(unsigned *seed) {
+  return (int)(0x350000 + (++*seed % 1024) * 16);
+}
+#endif

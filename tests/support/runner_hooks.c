@@ -2,7 +2,9 @@
 #include <criterion/criterion.h>
 #include <criterion/hooks.h>
 #include <criterion/options.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 // Several times what the slowest test takes under a sanitizer, so that only a hang reaches it.
 enum { DEFAULT_TIMEOUT_S = 300 };
@@ -17,6 +19,13 @@ ReportHook(PRE_ALL)(struct criterion_test_set *all) {
       test->data->timeout = timeout_s;
     }
   }
+}
+
+// Criterion finds the tests and its hooks through /proc. Without it, it runs none and succeeds.
+__attribute__((constructor)) static void require_proc(void) {
+  if (access("/proc/self/exe", R_OK) == 0) return;
+  fputs("The unit tests need /proc to be mounted.\n", stderr);
+  exit(EXIT_FAILURE);
 }
 
 const char *__asan_default_options(void) {

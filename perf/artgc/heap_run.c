@@ -1,0 +1,53 @@
+#include "perf/artgc/heap_run.h"
+
+#include "perf/workloads/workloads.h"
+
+static const heap_workload *const implementations[WORKLOAD_COUNT] = {
+    [WORKLOAD_TREES] = &trees_workload,
+    [WORKLOAD_BUFFER] = &buffer_workload,
+    [WORKLOAD_CACHE] = &cache_workload,
+    [WORKLOAD_FRAMES] = &frames_workload,
+};
+
+typedef struct {
+  art_heap *heap;
+  const heap_workload *workload;
+  workload_types types;
+} job;
+
+exit_status heap_run_status(const art_error *error) {
+  return error->status == ART_OUT_OF_MEMORY ? STATUS_OUT_OF_MEMORY : STATUS_FAILED;
+}
+
+static void record_error(tally *t, const art_error *error) {
+  tally_fail(t, heap_run_status(error), "%s", error->message);
+}
+
+static void run_copy(tally *t, void *context) {
+  const job *j = context;
+  art_error error;
+  art_mutator *m = art_attach(j->heap, &error);
+  if (!m) {
+    record_error(t, &error);
+    return;
+  }
+  if (!j->workload->run(m, &j->types, t)) record_error(t, art_last_error(m));
+  art_detach(m);
+}
+
+void heap_run(art_heap *heap, const request *wanted, tally *total) {
+  job j = {
+      .heap = heap,
+      .workload = implementations[wanted->workload->id],
+      .types = {.bytes = art_bytes_type(heap), .slots = art_slots_type(heap)},
+  };
+  if (j.workload->record) {
+    art_error error;
+    j.types.record = art_define_type(heap, j.workload->record, &error);
+    if (!j.types.record) {
+      record_error(total, &error);
+      return;
+    }
+  }
+  copies_run(wanted->threads, run_copy, &j, total);
+}

@@ -1,0 +1,54 @@
+#include "perf/harness/catalogue.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "perf/harness/quantity.h"
+
+const workload catalogue[WORKLOAD_COUNT] = {
+    {
+        .id = WORKLOAD_TREES,
+        .name = "trees",
+        .description = "short-lived allocation",
+        .limit_bytes = 256 * BYTES_PER_MIB,
+        .checksum = 306883246,
+    },
+    {
+        .id = WORKLOAD_BUFFER,
+        .name = "buffer",
+        .description = "everything survives its first collection",
+        .limit_bytes = 512 * BYTES_PER_MIB,
+        .checksum = 484493856,
+        .latency_unit = "iterations",
+    },
+    {
+        .id = WORKLOAD_CACHE,
+        .name = "cache",
+        .description = "old objects that point at young ones",
+        .limit_bytes = 512 * BYTES_PER_MIB,
+        .checksum = 5270218414,
+        .latency_unit = "batches",
+    },
+    {
+        .id = WORKLOAD_FRAMES,
+        .name = "frames",
+        .description = "an app drawing at 120 Hz",
+        .limit_bytes = 256 * BYTES_PER_MIB,
+        .checksum = 6492546408560,
+        .latency_unit = "frames",
+    },
+};
+
+const workload *catalogue_find(const char *name) {
+  for (const workload *w = catalogue; w < catalogue + WORKLOAD_COUNT; w++) {
+    if (strcmp(w->name, name) == 0) return w;
+  }
+  return NULL;
+}
+
+void catalogue_print(void) {
+  puts("Workloads, with their heap limits:");
+  for (const workload *w = catalogue; w < catalogue + WORKLOAD_COUNT; w++) {
+    printf("  %-8s %s  %s\n", w->name, quantity_bytes((double)w->limit_bytes).text, w->description);
+  }
+}

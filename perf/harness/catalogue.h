@@ -1,0 +1,75 @@
+// The reference workloads, as every implementation of them knows them: their names, heap limits,
+// checksums and sizes. docs/workloads.md defines what each one does.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum {
+  WORKLOAD_TREES,
+  WORKLOAD_BUFFER,
+  WORKLOAD_CACHE,
+  WORKLOAD_FRAMES,
+  WORKLOAD_COUNT,
+} workload_id;
+
+typedef struct {
+  workload_id id;
+  const char *name;
+  const char *description;
+  size_t limit_bytes;        // of one copy
+  uint64_t checksum;         // of one copy
+  const char *latency_unit;  // what it times, in the plural; NULL if nothing
+} workload;
+
+extern const workload catalogue[WORKLOAD_COUNT];
+
+// Returns NULL for an unknown name.
+const workload *catalogue_find(const char *name);
+
+// Lists the workloads on standard output, for a program's help.
+void catalogue_print(void);
+
+// The checksums depend on all of these.
+
+enum {
+  TREES_STRETCH_DEPTH = 21,
+  TREES_LONG_LIVED_DEPTH = 20,
+  TREES_MIN_DEPTH = 4,
+  TREES_MAX_DEPTH = 20,
+  TREES_DEPTH_STEP = 2,
+  TREES_LEAVES_PER_DEPTH = 1 << 24,
+};
+
+enum {
+  BUFFER_WINDOW = 200000,
+  BUFFER_MESSAGES = 4000000,
+  BUFFER_MESSAGE_BYTES = 1024,
+};
+
+enum {
+  CACHE_BUCKETS = 1 << 19,
+  CACHE_KEYS = 1000000,
+  CACHE_LOOKUPS = 20000000,
+  CACHE_LOOKUPS_PER_BATCH = 100,
+  CACHE_LOOKUPS_PER_UPDATE = 5,
+  CACHE_REQUEST_BYTES = 64,
+  CACHE_MIN_VALUE_BYTES = 16,
+  CACHE_VALUE_SIZES = 241,
+};
+
+enum {
+  FRAMES_COUNT = 1200,
+  FRAMES_PER_SECOND = 120,
+  FRAMES_SCENE_PANELS = 1000,
+  FRAMES_PANEL_DEPTH = 9,
+  FRAMES_TEXT_BYTES = 32,
+  FRAMES_DROPPED_PANELS = 10,  // these three in each frame
+  FRAMES_REPLACED_PANELS = 2,
+  FRAMES_WALKED_PANELS = 20,
+  FRAMES_PER_BITMAP = 10,
+  FRAMES_BITMAPS = FRAMES_COUNT / FRAMES_PER_BITMAP,
+  FRAMES_KEPT_BITMAPS = 16,
+  FRAMES_BITMAP_BYTES = 1 << 20,
+  FRAMES_BITMAP_STRIDE = 4096,
+};

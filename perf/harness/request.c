@@ -1,0 +1,28 @@
+#include "perf/harness/request.h"
+
+#include <stdio.h>
+
+request request_parse(command_line *line, request_extension *extension, void *context) {
+  request r = {.threads = 1};
+  while (command_peek(line)) {
+    if (extension && extension(line, context)) continue;
+    if (command_take_count(line, "--threads", REQUEST_MAX_THREADS, &r.threads)) continue;
+    if (command_take_word(line, "--json")) {
+      r.json = true;
+      continue;
+    }
+    const workload *named = command_take_workload(line);
+    if (r.workload) {
+      command_reject("one workload at a time, not '%s' and '%s'", r.workload->name, named->name);
+    }
+    r.workload = named;
+  }
+  if (!r.workload) command_reject("name a workload");
+  return r;
+}
+
+void request_print_options(void) {
+  puts("Options:");
+  puts("  --threads N  run N copies, a thread each, in one heap with N times the limit");
+  puts("  --json       print one JSON object instead of the summary");
+}

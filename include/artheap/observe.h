@@ -106,9 +106,9 @@ typedef struct {
   const char *policy;
   size_t limit_bytes;
   size_t target_bytes;
-  size_t used_bytes;       // the heap's size: objects, dead or alive, and the gaps between them
-  size_t mean_used_bytes;  // weighted by time
-  size_t committed_bytes;  // used, or free but not yet given back to the system
+  size_t used_bytes;         // the heap's size: objects, dead or alive, and the gaps between them
+  size_t mean_used_bytes;    // weighted by time
+  size_t committed_bytes;    // used, or free but not yet given back to the system
   uint64_t allocated_bytes;  // counts a thread's allocation buffer as soon as it is handed out
   uint64_t copied_bytes;
   uint64_t young_cycles;

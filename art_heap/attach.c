@@ -1,0 +1,89 @@
+// A thread's life in a heap: attaching, blocking, polling and leaving.
+#include <stdlib.h>
+
+#include "art_heap/collect.h"
+#include "art_heap/heap.h"
+#include "base/error.h"
+#include "mutators/roots.h"
+
+static void free_mutator(mutator *m) {
+  if (!m) return;
+  free(m->worker);
+  roots_destroy(m);
+  free(m);
+}
+
+art_mutator *art_attach(art_heap *heap, art_error *error) {
+  if (pthread_getspecific(heap->attached)) {
+    fail(error, ART_BAD_STATE, "this thread is already attached to the heap");
+    return NULL;
+  }
+  mutator *m = allocate_aligned(sizeof *m);
+  if (m) m->worker = heap->collector->ops->create_worker(heap->collector, m);
+  if (!m || !m->worker || !roots_init(m) || pthread_setspecific(heap->attached, m) != 0) {
+    free_mutator(m);
+    fail(error, ART_SYSTEM_REFUSED, "cannot attach a thread: the system refused memory");
+    return NULL;
+  }
+  m->heap = heap;
+  m->barriers = &heap->collector->barriers;
+  m->ledger = &heap->ledger;
+  m->fast.table = heap->parts.addresses.table;
+  m->fast.requests = heap->parts.stressed ? REQUEST_STRESS : 0;
+  threads_add(&heap->parts.threads, m);
+  worker_unblock(m->worker);
+  stall_end(m);
+  return &m->fast;
+}
+
+void art_detach(art_mutator *self) {
+  if (!self) return;
+  mutator *m = mutator_of(self);
+  art_heap *heap = m->heap;
+  if (m->block_depth) worker_unblock(m->worker);
+  // With nothing left for a pause to collect from it, the thread can leave while blocked.
+  self->root_top = m->root_stack;
+  relaxed_sub(&heap->parts.allocated_bytes, mutator_retire_buffer(m));
+  if (m->barriers->remembered) remembered_set_flush(m->barriers->remembered, m);
+  worker_block(m->worker);
+  stall_end(m);
+  pthread_setspecific(heap->attached, NULL);
+  threads_remove(&heap->parts.threads, m);  // last, since the heap may be destroyed from here on
+  free_mutator(m);
+}
+
+void art_block(art_mutator *self) {
+  mutator *m = mutator_of(self);
+  if (m->block_depth++) return;
+  worker_block(m->worker);
+  stall_end(m);
+}
+
+void art_unblock(art_mutator *self) {
+  mutator *m = mutator_of(self);
+  if (!m->block_depth || --m->block_depth) return;
+  worker_unblock(m->worker);
+  stall_end(m);
+}
+
+bool ensure_running(mutator *m, const char *call) {
+  return !m->block_depth ||
+         fail(&m->error, ART_BAD_STATE, "%s was called between art_block and art_unblock", call);
+}
+
+void heap_safepoint(mutator *m) {
+  worker_safepoint(m->worker);
+  uint64_t interval = m->heap->options.stress_interval;
+  if (interval && ++m->stress_calls % interval == 0) collect_for_stress(m);
+}
+
+void art_poll_slow(art_mutator *self) {
+  mutator *m = mutator_of(self);
+  if (m->block_depth) return;
+  heap_safepoint(m);
+  stall_end(m);
+}
+
+const art_error *art_last_error(const art_mutator *m) {
+  return &((const mutator *)m)->error;
+}

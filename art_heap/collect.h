@@ -1,0 +1,19 @@
+// Collections that a thread asks for and waits out. For a running thread, in a heap that collects.
+#pragma once
+
+#include "mutators/mutator.h"
+#include "policies/policy.h"
+
+typedef struct {
+  art_cycle_cause cause;
+  unsigned passes;
+  size_t gap_bytes;  // after the last pass
+} compaction;
+
+// Runs one full cycle that copies into all the room there is, unless the last one left little to
+// gain or gained nothing. Returns whether it ran.
+bool compact_further(mutator *m, compaction *progress);
+
+// A young cycle, which shows a missing barrier, then one that moves everything, which shows a
+// missing root.
+void collect_for_stress(mutator *m);

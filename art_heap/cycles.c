@@ -1,0 +1,165 @@
+#include "art_heap/cycles.h"
+
+#include <stdlib.h>
+
+#include "art_heap/heap.h"
+
+// A busy tracer answers a call for work sooner than this, and sooner than a sleeper would wake.
+#define SPIN_NS (10 * MICROSECOND)
+
+// ---- Decisions
+
+static void consult_policy(art_heap *heap, const cycle_figures *ended) {
+  cycle_control *cycles = &heap->cycles;
+  heap_size size = heap_measure(heap);
+  heap_figures figures = {
+      .now_ns = steering_now(&heap->parts.clock),
+      .usable_bytes = pool_usable_bytes(&heap->parts.pool),
+      .used_bytes = size.used_bytes,
+      .young_bytes = size.young_bytes,
+      .allocated_bytes = relaxed_load(&heap->parts.allocated_bytes),
+      .occupancy = heap->collector->occupancy,
+      .foreground = true,
+  };
+  policy_decision *decision = &cycles->decision;
+  heap->options.policy->decide(cycles->policy_state, &cycles->settings, &figures, ended, decision);
+  relaxed_store(&cycles->start_bytes, decision->start_bytes);
+  relaxed_store(&cycles->target_bytes, decision->target_bytes);
+  relaxed_store(&cycles->next_is_young, decision->plan.kind == ART_YOUNG);
+}
+
+static void announce_decision(art_heap *heap, uint64_t now_ns) {
+  const policy_decision *decision = &heap->cycles.decision;
+  art_event event = {.kind = ART_EVENT_DECISION, .start_ns = now_ns};
+  event.decision = (art_decision){
+      .next = decision->plan.kind,
+      .reason = decision->reason,
+      .young_rate = decision->young_rate,
+      .full_rate = decision->full_rate,
+      .start_bytes = decision->start_bytes,
+      .target_bytes = decision->target_bytes,
+  };
+  events_emit(&heap->parts.events, &event);
+}
+
+static void cycle_ended(void *context, const cycle_figures *figures, uint64_t start_ns) {
+  art_heap *heap = context;
+  consult_policy(heap, figures);
+  relaxed_store(&heap->cycles.gap_bytes,
+                occupancy_gain_bytes(heap->collector->occupancy, COMPACTION_OCCUPANCY));
+  uint64_t now_ns = clock_now();
+  art_event event = {ART_EVENT_CYCLE, start_ns, now_ns - start_ns, .cycle = figures->cycle};
+  event.cycle.target_bytes = heap->cycles.decision.target_bytes;
+  events_emit(&heap->parts.events, &event);
+  announce_decision(heap, now_ns);
+  cycles_release(heap);
+}
+
+bool cycles_init(art_heap *heap) {
+  const heap_options *options = &heap->options;
+  cycle_control *cycles = &heap->cycles;
+  heap->parts.cycle_ended = cycle_ended;
+  heap->parts.context = heap;
+  cycles->slice_seed = options->seed;
+  cycles->settings = (policy_settings){
+      .start_bytes = options->start_bytes,
+      .limit_bytes = options->limit_bytes,
+      .min_free_bytes = options->min_free_bytes,
+      .max_free_bytes = options->max_free_bytes,
+      .target_utilization = options->target_utilization,
+      .foreground_multiplier = options->foreground_multiplier + 1,
+      .generational = options->generational,
+      .concurrent = options->gc_threads,
+  };
+  if (!heap_collects(heap)) {
+    cycles->start_bytes = SIZE_MAX;
+    cycles->target_bytes = options->limit_bytes;
+    return true;
+  }
+  cycles->policy_state = calloc(1, options->policy->state_bytes);
+  if (!cycles->policy_state) return false;
+  consult_policy(heap, NULL);
+  announce_decision(heap, clock_now());
+  return true;
+}
+
+void cycles_destroy(art_heap *heap) {
+  free(heap->cycles.policy_state);
+}
+
+// ---- Waiting
+
+uint64_t slice_deadline(art_heap *heap) {
+  uint64_t length_ns = SLICE_NS;
+  if (heap->options.seeded) {
+    uint64_t golden = 0x9E3779B97F4A7C15U;  // 2^64 over the golden ratio
+    uint64_t draw = relaxed_add(&heap->cycles.slice_seed, golden) + golden;
+    length_ns = 1 + ((draw ^ draw >> 31) * golden >> 32) % (2 * SLICE_NS);
+  }
+  return steering_now(&heap->parts.clock) + length_ns;
+}
+
+void cycles_help(mutator *m, uint32_t ticket, uint64_t deadline_ns, uint64_t sleep_ns) {
+  worker_safepoint(m->worker);
+  if (heap_collects(m->heap) && worker_assist(m->worker, deadline_ns)) return;
+  worker_block(m->worker);
+  bell_wait(&m->heap->parts.waiter_bell, ticket, SPIN_NS, sleep_ns);
+  worker_unblock(m->worker);
+}
+
+void cycles_help_until(mutator *m, bool (*done)(art_heap *heap, uint64_t argument),
+                       uint64_t argument) {
+  for (;;) {
+    uint32_t ticket = bell_ticket(&m->heap->parts.waiter_bell);
+    if (done(m->heap, argument)) return;
+    cycles_help(m, ticket, slice_deadline(m->heap), BELL_FOREVER);
+  }
+}
+
+static bool released_since(art_heap *heap, uint64_t releases) {
+  return !atomic_load(&heap->cycles.claimed) || atomic_load(&heap->cycles.releases) != releases;
+}
+
+void cycles_finish(mutator *m) {
+  cycles_help_until(m, released_since, atomic_load(&m->heap->cycles.releases));
+}
+
+// ---- The claim
+
+bool cycles_try_claim(art_heap *heap) {
+  return !atomic_exchange(&heap->cycles.claimed, true);
+}
+
+void cycles_claim(mutator *m) {
+  cycle_control *cycles = &m->heap->cycles;
+  relaxed_add(&cycles->queued, 1);
+  while (!cycles_try_claim(m->heap)) cycles_finish(m);
+  relaxed_sub(&cycles->queued, 1);
+}
+
+void cycles_release(art_heap *heap) {
+  relaxed_store(&heap->cycles.runway_bytes, 0);
+  atomic_fetch_add(&heap->cycles.releases, 1);
+  atomic_store(&heap->cycles.claimed, false);
+  bell_ring(&heap->parts.waiter_bell);
+}
+
+// ---- Starting
+
+void cycles_start(mutator *m, const cycle_plan *plan, cycle_pace pace, uint64_t deadline_ns) {
+  art_heap *heap = m->heap;
+  relaxed_store(&heap->cycles.allocated_at_start, relaxed_load(&heap->parts.allocated_bytes));
+  relaxed_store(&heap->cycles.expected_units, pace.expected_units);
+  relaxed_store(&heap->cycles.runway_bytes, pace.runway_bytes);
+  stall_note(&m->stall, ART_STALL_ASSIST);
+  heap->collector->ops->begin(m->worker, plan, deadline_ns);
+  if (!worker_assist(m->worker, deadline_ns)) collector_wake(heap->collector);
+}
+
+void cycles_run(mutator *m, const cycle_plan *plan) {
+  art_heap *heap = m->heap;
+  uint64_t releases = atomic_load(&heap->cycles.releases);
+  // This thread works until the end, so the others need not.
+  cycles_start(m, plan, (cycle_pace){0}, slice_deadline(heap));
+  cycles_help_until(m, released_since, releases);
+}

@@ -1,0 +1,56 @@
+// One cycle at a time: who starts it, how threads wait for it, and what the policy says at its end.
+// Functions that take a mutator are for its thread, running, and may collect.
+#pragma once
+
+#include "mutators/mutator.h"
+#include "policies/policy.h"
+
+typedef struct {
+  // Whoever sets this owns the next three, and hands them to the worker that ends the cycle.
+  _Atomic bool claimed;
+  policy_settings settings;
+  void *policy_state;
+  policy_decision decision;
+
+  _Atomic uint64_t releases;  // of the claim
+  _Atomic unsigned queued;    // threads that wait for it; the policy's cycles give way to them
+
+  // For any thread to steer by.
+  _Atomic size_t start_bytes, target_bytes;
+  _Atomic bool next_is_young;
+  _Atomic size_t gap_bytes;  // what more compaction could gain
+  _Atomic size_t runway_bytes;
+  _Atomic uint64_t expected_units, allocated_at_start;
+  _Atomic uint64_t slice_seed;
+} cycle_control;
+
+// The fullest region that a compaction copies.
+#define COMPACTION_OCCUPANCY (31.0 / 32)
+
+// Asks the policy for its first decision. Returns false if the system refuses.
+bool cycles_init(art_heap *heap);
+void cycles_destroy(art_heap *heap);
+
+bool cycles_try_claim(art_heap *heap);
+void cycles_claim(mutator *m);
+void cycles_release(art_heap *heap);  // without having started a cycle
+
+// With the claim, which the cycle's end releases. Works on it until the deadline.
+void cycles_start(mutator *m, const cycle_plan *plan, cycle_pace pace, uint64_t deadline_ns);
+
+// With the claim: starts a cycle and sees it through.
+void cycles_run(mutator *m, const cycle_plan *plan);
+
+// Helps with the cycle that is running, if any, until it ends.
+void cycles_finish(mutator *m);
+
+// Works for the collector, or sleeps, until `done`. Whoever makes that true rings the waiters'
+// bell.
+void cycles_help_until(mutator *m, bool (*done)(art_heap *heap, uint64_t argument),
+                       uint64_t argument);
+
+// Works until the deadline, or sleeps for `sleep_ns` at most if there is nothing to do.
+void cycles_help(mutator *m, uint32_t ticket, uint64_t deadline_ns, uint64_t sleep_ns);
+
+// When a slice of work that starts now should end.
+uint64_t slice_deadline(art_heap *heap);

@@ -1,0 +1,38 @@
+// A heap as a whole. Private to this folder, and to tests.
+#pragma once
+
+#include "art_heap/cycles.h"
+#include "art_heap/daemons.h"
+#include "art_heap/options.h"
+#include "collectors/collector.h"
+#include "inspect/statistics.h"
+#include "mutators/ledger.h"
+
+struct art_heap {
+  heap_parts parts;
+  heap_options options;
+  collector *collector;
+  cycle_control cycles;
+  daemon_pool daemons;
+  stall_ledger ledger;
+  statistics statistics;
+  const art_type *bytes_type, *slots_type;
+
+  pthread_key_t attached;  // this thread's mutator
+  bool has_key;
+  _Atomic bool rescuing;  // one thread is on the last step before out of memory
+};
+
+static inline bool heap_collects(const art_heap *heap) {
+  return heap->collector->ops->begin;
+}
+
+static inline heap_size heap_measure(const art_heap *heap) {
+  return heap->collector->ops->size(heap->collector);
+}
+
+// Sets the thread's error if it is blocked. `call` names the API function.
+bool ensure_running(mutator *m, const char *call);
+
+// What every poll and every slow allocation begins with. Does not end the thread's stall.
+void heap_safepoint(mutator *m);

@@ -1,0 +1,73 @@
+#include "art_heap/pacer.h"
+
+#include "art_heap/heap.h"
+
+// The work is planned to end when four fifths of the runway are used.
+#define SAFETY_FACTOR 1.25
+// A daemon takes a while to wake, so it may be behind by this share of the work before anyone
+// helps.
+#define DAEMON_SLACK 0.125
+enum { MIN_EXPECTED_UNITS = 1024 };
+
+#define SEEDED_BYTES_PER_NS 8
+
+static bool cycle_is_due(const art_heap *heap, size_t bytes) {
+  const remembered_set *remembered = heap->collector->barriers.remembered;
+  return heap_measure(heap).used_bytes + bytes >= relaxed_load(&heap->cycles.start_bytes) ||
+         (remembered && remembered_set_is_filling(remembered) &&
+          relaxed_load(&heap->cycles.next_is_young));
+}
+
+static void start_if_due(mutator *m, size_t bytes) {
+  art_heap *heap = m->heap;
+  if (!cycle_is_due(heap, bytes) || relaxed_load(&heap->cycles.queued) || !cycles_try_claim(heap)) {
+    return;
+  }
+  if (!cycle_is_due(heap, bytes)) {  // another thread ran it in the meantime
+    cycles_release(heap);
+    return;
+  }
+  cycle_plan plan = heap->cycles.decision.plan;
+  plan.cause = ART_CAUSE_BACKGROUND;
+  cycles_start(m, &plan, heap->cycles.decision.pace, slice_deadline(heap));
+}
+
+static bool collector_is_behind(const art_heap *heap) {
+  const cycle_control *cycles = &heap->cycles;
+  size_t runway = relaxed_load(&cycles->runway_bytes);
+  if (!runway) return false;
+  size_t used =
+      excess(relaxed_load(&heap->parts.allocated_bytes), relaxed_load(&cycles->allocated_at_start));
+  size_t available = pool_available_bytes(&heap->parts.pool);
+  size_t left = MIN(excess(runway, used), available);
+
+  double done = (double)relaxed_load(&heap->collector->work_units);
+  double expected = (double)(relaxed_load(&cycles->expected_units) + MIN_EXPECTED_UNITS);
+  if (done > expected) expected = 2 * done;  // the forecast was wrong, so assume the worst
+  double due = expected * SAFETY_FACTOR * (double)used / (double)(used + left + 1);
+  return due > done + (heap->options.gc_threads ? expected * DAEMON_SLACK : 0);
+}
+
+// When the work cannot be shared, waiting a little now still beats waiting out the cycle later.
+static void assist(mutator *m) {
+  art_heap *heap = m->heap;
+  uint64_t deadline_ns = slice_deadline(heap), now_ns = steering_now(&heap->parts.clock);
+  do {
+    cycles_help(m, bell_ticket(&heap->parts.waiter_bell), deadline_ns, deadline_ns - now_ns);
+    now_ns = steering_now(&heap->parts.clock);
+  } while (!heap->options.seeded && now_ns < deadline_ns && collector_is_behind(heap));
+}
+
+void pace_allocation(mutator *m, size_t bytes) {
+  art_heap *heap = m->heap;
+  if (heap->options.seeded) {
+    steering_count(&heap->parts.clock, MAX(bytes, 32 * KIB) / SEEDED_BYTES_PER_NS);
+  }
+  if (!relaxed_load(&heap->cycles.claimed)) {
+    start_if_due(m, bytes);
+  } else if (collector_is_behind(heap)) {
+    assist(m);
+  } else if (!heap->options.gc_threads && heap_collects(heap)) {
+    worker_assist(m->worker, steering_now(&heap->parts.clock) + BRIEF_SLICE_NS);
+  }
+}

@@ -1,0 +1,7 @@
+// Keeping the collector in step with allocation: starting the policy's cycles, and assisting them.
+#pragma once
+
+#include "mutators/mutator.h"
+
+// For a running thread that is about to take `bytes` on the slow path. Takes one slice at most.
+void pace_allocation(mutator *m, size_t bytes);

@@ -1,0 +1,59 @@
+// A heap's one reservation of addresses, and the barrier table that labels each chunk of it.
+#pragma once
+
+#include "artheap.h"
+#include "base/pages.h"
+
+#define CHUNK_BYTES ((size_t)1 << ART_TABLE_SHIFT)
+#define HUGE_PAGE_BYTES (8 * CHUNK_BYTES)
+
+enum {
+  LABEL_EVACUATE = 0x01,  // from-space: a reachable object is copied out
+  LABEL_MARK = 0x02,      // unevacuated: a reachable object is marked where it is
+  LABEL_WATCHED = ART_TABLE_WATCHED,
+  LABEL_YOUNG_EVEN = 0x08,  // filled in an even epoch
+  LABEL_YOUNG_ODD = 0x10,
+  LABEL_LARGE = 0x20,  // shared by large objects, each with its own age and mark
+};
+_Static_assert((LABEL_EVACUATE | LABEL_MARK) == ART_TABLE_TRACED, "the load barrier's test");
+_Static_assert((LABEL_YOUNG_EVEN | LABEL_YOUNG_ODD) == ART_TABLE_WANTED, "the store barrier's");
+
+typedef struct {
+  span all;      // the next three, in order
+  span chunks;   // handed out by the pool
+  span pages;    // for the large object space
+  span handles;  // slots that are roots
+  span objects;  // the first two
+  span mapping;
+  uint8_t *table;
+  // Flips so far, written in the pause. What was allocated in this epoch is young, so one increment
+  // makes the whole nursery old.
+  uint64_t epoch;
+  unsigned old_label;  // LABEL_WATCHED under a collector that has a remembered set
+} address_space;
+
+// Returns false if the system refuses.
+bool address_space_init(address_space *space, size_t maximum_bytes);
+void address_space_destroy(address_space *space);
+
+// How much address_space_init asks for.
+size_t address_space_bytes(size_t maximum_bytes);
+
+// Whether a slot's bits refer to an object, rather than to nothing or to something of the
+// program's.
+static inline bool is_reference(const address_space *space, uint64_t bits) {
+  return span_holds(space->objects, bits);
+}
+
+static inline unsigned label_of(const address_space *space, const void *address) {
+  return art_table_byte(space->table, (uintptr_t)address);
+}
+
+// For the chunk's owner. See art_table_byte for why relaxed is enough.
+static inline void set_label(const address_space *space, const void *address, unsigned label) {
+  __atomic_store_n(&space->table[art_table_index((uintptr_t)address)], label, __ATOMIC_RELAXED);
+}
+
+static inline unsigned young_label(const address_space *space) {
+  return space->epoch & 1 ? LABEL_YOUNG_ODD : LABEL_YOUNG_EVEN;
+}

@@ -1,0 +1,82 @@
+// The memory that all spaces draw on, and the budget that keeps it under the heap's limit.
+//
+// A chunk is used, or free. A free chunk is cached while its pages are still resident. Used and
+// cached bytes together never stay above the limit. Any thread may call anything here.
+#pragma once
+
+#include "base/address_space.h"
+#include "base/bitmap.h"
+#include "base/stall.h"
+
+typedef enum {
+  FOR_PROGRAM,  // may not touch the reserve, nor what is promised to copies
+  FOR_COPIES,
+} pool_use;
+
+enum { QUARANTINE_CHUNKS = 256 };
+
+typedef struct {
+  pthread_mutex_t lock;  // guards all writes; the atomics may be read without it
+  span chunks;
+  size_t limit_bytes;    // with the reserve
+  size_t reserve_bytes;  // for copies only, so that a full heap can still be compacted
+  _Atomic size_t used_bytes;
+  _Atomic size_t cached_bytes;
+  _Atomic size_t promised_bytes;
+  bitmap taken;        // used, in quarantine, or in the hands of the kernel
+  bitmap cached;       // never both
+  size_t lowest_free;  // no chunk below this is free
+  size_t lowest_cached;
+  size_t highest_cached;
+
+  bool delays_reuse;  // free chunks wait their turn in the quarantine, and count as cached
+  uint32_t quarantine[QUARANTINE_CHUNKS];
+  size_t quarantine_in, quarantine_out;
+
+  uint64_t created_ns, changed_ns;
+  double used_byte_ns;  // used_bytes, integrated up to changed_ns
+} pool;
+
+// Returns false if the system refuses. pool_destroy is safe after that, and on a zeroed pool.
+bool pool_init(pool *p, span chunks, size_t limit_bytes, bool delays_reuse);
+void pool_destroy(pool *p);
+
+static inline size_t pool_used_bytes(const pool *p) {
+  return relaxed_load(&p->used_bytes);
+}
+
+static inline size_t pool_committed_bytes(const pool *p) {
+  return pool_used_bytes(p) + relaxed_load(&p->cached_bytes);
+}
+
+// The most that the program can hold, and how much more it can take now.
+static inline size_t pool_usable_bytes(const pool *p) {
+  return p->limit_bytes - p->reserve_bytes;
+}
+
+static inline size_t pool_available_bytes(const pool *p) {
+  return excess(pool_usable_bytes(p), pool_used_bytes(p) + relaxed_load(&p->promised_bytes));
+}
+
+size_t pool_mean_used_bytes(pool *p);
+
+// Takes `count` adjacent chunks, or returns NULL. They are all zero unless `dirty` is set.
+char *pool_take(pool *p, size_t count, pool_use use, stall *s, bool *dirty);
+void pool_give(pool *p, const char *start, size_t count, stall *s);
+
+// Accounts for pages that a space touches outside the chunks. A charge fails as pool_take does.
+bool pool_charge(pool *p, size_t bytes, stall *s);
+void pool_refund(pool *p, size_t bytes, stall *s);
+
+// Keeps `bytes` from the program, for copies to draw on. Replaces any earlier promise.
+void pool_promise(pool *p, size_t bytes, stall *s);
+
+// Gives one cached chunk back to the system. Returns false if there was none.
+bool pool_trim(pool *p);
+
+// Whether the heap is growing fast enough, below `ceiling_bytes`, for pool_prefault to be of use.
+bool pool_wants_prefault(const pool *p, size_t ceiling_bytes);
+
+// Turns one huge page's worth of free chunks into cached ones, so that the program does not have to
+// fault them in. Returns whether it did. Not for a thread of the program's: it can take long.
+bool pool_prefault(pool *p, size_t ceiling_bytes);

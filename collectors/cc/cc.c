@@ -1,0 +1,64 @@
+// Putting Concurrent Copying together.
+#include "collectors/cc/cc.h"
+
+#include <stdlib.h>
+
+// Work lists and logs may take a fiftieth of the limit, and enough more for every thread's log. The
+// logs leave a quarter of that to the trace, which would otherwise spill from its first step.
+static size_t block_count(const pool *p) {
+  return (p->limit_bytes / 50 + 2 * MIB) / sizeof(run_block);
+}
+
+static void destroy(collector *base) {
+  cc *c = (cc *)base;
+  work_queue_destroy(&c->trace.queue);
+  block_pool_destroy(&c->blocks);
+  reaper_destroy(&c->reaper);
+  spaces_destroy(&c->spaces);
+  free(c);
+}
+
+static collector *create(heap_parts *parts) {
+  cc *c = allocate_aligned(sizeof *c);
+  if (!c) return NULL;
+  collector *base = &c->spaces.collector;
+  if (!spaces_init(&c->spaces, &concurrent_copying, parts) ||
+      !reaper_init(&c->reaper, &c->spaces.regions, parts->types.types, parts->stressed) ||
+      !block_pool_init(&c->blocks, block_count(&parts->pool)) ||
+      !work_queue_init(&c->trace.queue, &c->trace.termination, &c->blocks, parts->addresses.all)) {
+    destroy(base);
+    return NULL;
+  }
+  remembered_set_init(&c->remembered, &c->blocks, c->blocks.capacity * 3 / 4);
+  base->occupancy = &c->reaper.occupancy;
+  base->barriers.resolve = cc_resolve;
+  if (parts->generational) {
+    base->barriers.remembered = &c->remembered;
+    parts->addresses.old_label = LABEL_WATCHED;
+  }
+  return base;
+}
+
+static worker *create_worker(collector *base, mutator *m) {
+  cc_worker *w = allocate_aligned(sizeof *w);
+  if (!w) return NULL;
+  spaces_init_worker(&w->base, base, m);
+  w->cc = (cc *)base;
+  w->copy_buffer = (region_buffer){&w->copy_cursor, OLD_REGIONS, FIRST_PIECE_BYTES};
+  tracer_init(&w->tracer, &w->cc->trace, &w->base.worker);
+  return &w->base.worker;
+}
+
+const collector_class concurrent_copying = {
+    .name = "CC",
+    .create = create,
+    .create_worker = create_worker,
+    .destroy = destroy,
+    .allocate = spaces_allocate,
+    .size = spaces_size,
+    .holds = spaces_hold,
+    .begin = cc_begin,
+    .work = cc_work,
+    .hand_over = cc_hand_over,
+    .forward_own_roots = cc_forward_own_roots,
+};

@@ -1,0 +1,120 @@
+// Forwarding one reference: copying its object out of from-space, or marking it where it is. The
+// tracer's loop, the load barrier and the roots all come through here, with a worker that has
+// joined.
+//
+// `solo` is a constant, and says that no other thread can touch the heap.
+#pragma once
+
+#include <string.h>
+
+#include "collectors/cc/cc.h"
+
+// A thread that loses the race for an object may still be reading it when the winner has flagged it
+// to stay and begun to write. As under a sequence lock, the failed swap of the header throws that
+// copy away unseen. TSan cannot know that, so it is shown the writes of a copy and not the reads.
+__attribute__((no_sanitize("thread"), unused)) static inline uint64_t read_unvalidated(
+    const char *from) {
+  uint64_t word;
+  __builtin_memcpy(&word, from, sizeof word);
+  return word;
+}
+
+ALWAYS_INLINE void copy_body(char *to, const char *from, size_t bytes) {
+#ifndef ART_UNDER_TSAN
+  if (bytes > 8 * sizeof(uint64_t)) {
+    memcpy(to + sizeof(art_header), from + sizeof(art_header), bytes - sizeof(art_header));
+    return;
+  }
+#endif
+  for (size_t at = sizeof(art_header); at < bytes; at += sizeof(uint64_t)) {
+    uint64_t word = read_unvalidated(from + at);
+    __asm__("" : "+r"(word));  // or the compiler makes the loop a call, which is slower
+    memcpy(to + at, &word, sizeof word);
+  }
+}
+
+ALWAYS_INLINE const type_info *type_for(const cc_worker *w, uint64_t header) {
+  return type_in_header(w->cc->reaper.types, header);
+}
+
+// For the one thread that won the object.
+ALWAYS_INLINE void turn_grey(cc_worker *w, const type_info *type, void *object, size_t bytes,
+                             bool young) {
+  w->tally.live_bytes += bytes;
+  w->tally.young_live_bytes += young ? bytes : 0;
+  object_each_run(type, object, tracer_push, &w->tracer);
+}
+
+ALWAYS_INLINE void mark_in_region(cc_worker *w, void *object, uint64_t header, unsigned label,
+                                  bool solo) {
+  const type_info *type = type_for(w, header);
+  size_t bytes = object_bytes(type, object);
+  // An object with a run to itself needs only to be seen alive.
+  size_t extent = bytes > MAX_SHARING_BYTES ? BYTES_PER_MARK : bytes;
+  if (mark_extent(w->cc->spaces.regions.marks, object, extent, solo)) {
+    turn_grey(w, type, object, bytes, label & ART_TABLE_WANTED);
+  }
+}
+
+void cc_mark_large(cc_worker *w, void *object);
+
+// Returns NULL if there is no room.
+char *cc_refill_copy_buffer(cc_worker *w, size_t bytes);
+
+// Leaves a from-space object where it is, unless another thread copies it first.
+void *cc_stay(cc_worker *w, void *object, uint64_t header, unsigned label);
+
+// Where an object lives for the rest of the cycle, once its header has settled that.
+ALWAYS_INLINE void *settled_address(void *object, uint64_t header) {
+  return header & HEADER_FORWARDED ? header_forwardee(header) : object;
+}
+
+ALWAYS_INLINE bool is_settled(uint64_t header) {
+  return header & (HEADER_FORWARDED | HEADER_STAYS);
+}
+
+// No thread holds a from-space reference, so the object does not change while it is copied.
+ALWAYS_INLINE void *evacuate(cc_worker *w, void *object, unsigned label, bool solo) {
+  uint64_t header = header_load(object);
+  if (is_settled(header)) return settled_address(object, header);
+  const type_info *type = type_for(w, header);
+  size_t bytes = object_bytes(type, object);
+  char *copy = art_cursor_fits(&w->copy_cursor, bytes) ? art_cursor_bump(&w->copy_cursor, bytes)
+                                                       : cc_refill_copy_buffer(w, bytes);
+  if (ART_UNLIKELY(!copy)) return cc_stay(w, object, header, label);
+
+  copy_body(copy, object, bytes);
+  ((art_header *)copy)->bits = header;
+  if (solo) {
+    ((art_header *)object)->bits = header_forwarding_to(copy);
+  } else if (ART_UNLIKELY(!header_replace(object, &header, header_forwarding_to(copy)))) {
+    if (w->copy_cursor.next == copy + bytes) w->copy_cursor.next = copy;
+    return settled_address(object, header);
+  }
+  w->tally.copied_bytes += bytes;
+  turn_grey(w, type, copy, bytes, label & ART_TABLE_WANTED);
+  return copy;
+}
+
+// `label` is the object's, and has one of ART_TABLE_TRACED.
+ALWAYS_INLINE void *forward(cc_worker *w, void *object, unsigned label, bool solo) {
+  if (label & LABEL_EVACUATE) return evacuate(w, object, label, solo);
+  if (ART_UNLIKELY(label & LABEL_LARGE)) {
+    cc_mark_large(w, object);
+  } else if (!is_marked(w->cc->spaces.regions.marks, object)) {
+    mark_in_region(w, object, header_load(object), label, solo);
+  }
+  return object;
+}
+
+// By compare-and-swap, so that a thread's store wins. The release pairs with ART_SLOT_LOAD_ORDER.
+ALWAYS_INLINE void heal(art_slot *slot, uint64_t stale, const void *object, bool solo) {
+  uint64_t bits = (uintptr_t)object;
+  if (bits == stale) return;
+  if (solo) {
+    slot->bits = bits;
+  } else {
+    __atomic_compare_exchange_n(&slot->bits, &stale, bits, false, __ATOMIC_RELEASE,
+                                __ATOMIC_RELAXED);
+  }
+}

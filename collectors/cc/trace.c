@@ -1,0 +1,185 @@
+// The trace: from the roots and the remembered slots, through the tracer's loop and the load
+// barrier.
+#include "collectors/cc/forward.h"
+#include "mutators/roots.h"
+
+// Between two looks at the clock: a microsecond or two from the cache, and tens from cold memory.
+enum { UNITS_PER_STEP = 256, BYTES_PER_UNIT = 64 };
+enum { ROOTS_PER_STEP = 128 };
+#define SEEDED_NS_PER_UNIT 4
+
+// ---- Joining and leaving
+
+static void drop_condemned_buffer(cc_worker *w) {
+  if (w->copy_epoch == w->cc->last_full_epoch) return;
+  w->copy_epoch = w->cc->last_full_epoch;
+  w->copy_cursor = (art_cursor){0};
+  w->copy_buffer.piece_bytes = FIRST_PIECE_BYTES;
+}
+
+static bool join(cc_worker *w) {
+  if (!tracer_join(&w->tracer)) return false;
+  drop_condemned_buffer(w);
+  return true;
+}
+
+static void leave(cc_worker *w) {
+  relaxed_add(&w->cc->live_bytes, w->tally.live_bytes);
+  relaxed_add(&w->cc->young_live_bytes, w->tally.young_live_bytes);
+  relaxed_add(&w->cc->copied_bytes, w->tally.copied_bytes);
+  w->tally = (trace_tally){0};
+  tracer_leave(&w->tracer);
+}
+
+bool cc_hand_over(worker *self) {
+  cc_worker *w = (cc_worker *)self;
+  if (!w->tracer.joined) return false;
+  leave(w);
+  return true;
+}
+
+static void count_work(cc_worker *w, uint64_t units) {
+  relaxed_add(&w->cc->spaces.collector.work_units, units);
+  steering_count(&parts_of(w->cc)->clock, units * SEEDED_NS_PER_UNIT);
+}
+
+// ---- Slots
+
+ALWAYS_INLINE void visit(cc_worker *w, const address_space *addresses, art_slot *slot, bool solo) {
+  uint64_t bits = __atomic_load_n(&slot->bits, ART_SLOT_LOAD_ORDER);
+  unsigned label = art_table_byte(addresses->table, bits);
+  if (!(label & ART_TABLE_TRACED) || ART_UNLIKELY(!is_reference(addresses, bits))) return;
+  heal(slot, bits, forward(w, (void *)(uintptr_t)bits, label, solo), solo);
+}
+
+ALWAYS_INLINE void prefetch_target(const art_slot *slot) {
+  __builtin_prefetch((void *)(uintptr_t)__atomic_load_n(&slot->bits, __ATOMIC_RELAXED));
+}
+
+// A wide run, or a deep stack such as a block of the remembered set, tells of misses in good time.
+ALWAYS_INLINE void prefetch_ahead(const tracer *t, slot_run run) {
+  enum { WIDE = 4, SLOT_LEAD = 16, OBJECT_LEAD = 8 };
+  if (run.count >= WIDE) {
+    for (size_t i = 0; i < run.count; i++) prefetch_target(slot_run_at(run, i));
+  } else if (run.count == 1 && t->top - t->stack >= SLOT_LEAD) {
+    __builtin_prefetch(t->top[-SLOT_LEAD].first);
+    prefetch_target(t->top[-OBJECT_LEAD].first);
+  }
+}
+
+ALWAYS_INLINE void drain(cc_worker *w, bool solo) {
+  const address_space addresses = parts_of(w->cc)->addresses;  // a copy can live in registers
+  uint64_t copied_before = w->tally.copied_bytes, slots = 0, units = 0;
+  while (units < UNITS_PER_STEP && !tracer_is_empty(&w->tracer)) {
+    slot_run run = tracer_pop(&w->tracer);
+    prefetch_ahead(&w->tracer, run);
+    for (size_t i = 0; i < run.count; i++) visit(w, &addresses, slot_run_at(run, i), solo);
+    slots += run.count;
+    units = slots + (w->tally.copied_bytes - copied_before) / BYTES_PER_UNIT;
+  }
+  count_work(w, units);
+}
+
+__attribute__((noinline)) static void drain_solo(cc_worker *w) {
+  drain(w, true);
+}
+
+__attribute__((noinline)) static void drain_shared(cc_worker *w) {
+  drain(w, false);
+}
+
+// ---- The load barrier
+
+uint64_t cc_resolve(mutator *m, art_slot *slot, uint64_t bits) {
+  cc_worker *w = (cc_worker *)m->worker;
+  const spaces *s = &w->cc->spaces;
+  void *object = (void *)(uintptr_t)bits;
+  unsigned label = art_table_byte(m->fast.table, bits);
+  // An object that another thread has won is that thread's to scan, so there is no need to join.
+  if (label & LABEL_EVACUATE) {
+    uint64_t header = header_load(object);
+    if (is_settled(header)) {
+      object = settled_address(object, header);
+      heal(slot, bits, object, false);
+      return (uintptr_t)object;
+    }
+  } else if (!(label & LABEL_MARK) || (label & LABEL_LARGE ? !los_is_unmarked(&s->large, object)
+                                                           : is_marked(s->regions.marks, object))) {
+    return bits;
+  }
+  if (!join(w)) return bits;  // the label is there ahead of the flip, or is about to be swept
+  object = forward(w, object, label, false);
+  heal(slot, bits, object, false);
+  return (uintptr_t)object;
+}
+
+// ---- Roots
+
+// No other thread touches them, but others may be after the same objects.
+static void forward_roots(cc_worker *w, mutator *owner, size_t most) {
+  size_t count = MIN(owner->roots_left, most);
+  art_slot *first = owner->root_stack + owner->roots_left - count;
+  for (size_t i = 0; i < count; i++) visit(w, &parts_of(w->cc)->addresses, first + i, false);
+  count_work(w, count);
+  owner->roots_left -= count;
+  if (!owner->roots_left) termination_drop_source(&w->cc->trace.termination);
+}
+
+void cc_forward_own_roots(worker *self) {
+  cc_worker *w = (cc_worker *)self;
+  join(w);  // cannot fail: these roots hold the trace open, and a solo tracer lets no thread run
+  forward_roots(w, self->mutator, SIZE_MAX);
+}
+
+static bool forward_blocked_roots(cc_worker *w) {
+  thread_list *threads = &parts_of(w->cc)->threads;
+  mutator *self = w->base.worker.mutator, *owner = threads_claim_roots(threads, self);
+  if (!owner) return false;
+  forward_roots(w, owner, ROOTS_PER_STEP);
+  threads_release_roots(threads, owner, self);
+  return true;
+}
+
+// ---- A slice of tracing
+
+// Copying costs a third as much without its two compare-and-swaps.
+static bool go_solo(cc_worker *w) {
+  mutator *self = w->base.worker.mutator;
+  thread_list *threads = &parts_of(w->cc)->threads;
+  // In this order: a barrier that found the trace closed to it would mark nothing.
+  if (!self || !threads_go_exclusive(threads, self)) return false;
+  if (termination_go_solo(&w->cc->trace.termination)) return true;
+  threads_end_exclusive(threads, self);
+  return false;
+}
+
+static void end_solo(cc_worker *w) {
+  termination_end_solo(&w->cc->trace.termination);
+  threads_end_exclusive(&parts_of(w->cc)->threads, w->base.worker.mutator);
+}
+
+bool cc_trace(cc_worker *w, uint64_t deadline_ns) {
+  bool worked = w->tracer.joined;
+  if (!tracer_join_for_work(&w->tracer)) return false;
+  drop_condemned_buffer(w);
+  const steering_clock *clock = &parts_of(w->cc)->clock;
+  uint64_t start_ns = steering_now(clock), now_ns = start_ns;
+  bool solo = go_solo(w);
+  do {
+    if (tracer_is_empty(&w->tracer) && !tracer_refill(&w->tracer) && !forward_blocked_roots(w)) {
+      break;
+    }
+    worked = true;
+    if (solo) {
+      drain_solo(w);
+    } else {
+      drain_shared(w);
+      tracer_feed_others(&w->tracer);
+    }
+    now_ns = steering_now(clock);
+  } while (now_ns < deadline_ns);
+  if (solo) end_solo(w);
+  relaxed_add(&w->cc->work_ns, now_ns - start_ns);
+  leave(w);
+  return worked;
+}

@@ -1,0 +1,61 @@
+#include "collectors/collector.h"
+
+#include "mutators/ledger.h"
+
+// Whoever leaves steps untaken calls this, so a cycle ends even if every thread then blocks.
+void collector_wake(collector *c) {
+  if (!atomic_load(&c->active)) return;
+  bell_ring(&c->parts->daemon_bell);
+  bell_ring(&c->parts->waiter_bell);
+}
+
+bool worker_assist(worker *w, uint64_t deadline_ns) {
+  mutator *m = w->mutator;
+  stall_note(&m->stall, ART_STALL_ASSIST);
+  uint64_t start_ns = clock_now();
+  if (!w->collector->ops->work(w, deadline_ns)) return false;
+  relaxed_add(&m->ledger->work_ns, clock_now() - start_ns);
+  collector_wake(w->collector);
+  return true;
+}
+
+static bool hand_over(worker *w) {
+  mutator_clear_request(w->mutator, REQUEST_SHARE);
+  return w->collector->ops->hand_over && w->collector->ops->hand_over(w);
+}
+
+static void block(worker *w, bool briefly) {
+  bool had_work = hand_over(w);
+  bool answered = threads_block(&w->collector->parts->threads, w->mutator, briefly);
+  if (had_work || answered) collector_wake(w->collector);
+}
+
+void worker_block(worker *w) {
+  block(w, false);
+}
+
+void worker_unblock(worker *w) {
+  mutator *m = w->mutator;
+  threads_unblock(&w->collector->parts->threads, m);
+  if (!m->roots_left) return;
+  stall_note(&m->stall, ART_STALL_ROOTS);
+  w->collector->ops->forward_own_roots(w);
+  hand_over(w);
+  collector_wake(w->collector);
+}
+
+void worker_safepoint(worker *w) {
+  mutator *m = w->mutator;
+  heap_parts *parts = w->collector->parts;
+  if (mutator_requests(m) & REQUEST_STOP) {
+    stall_note(&m->stall, ART_STALL_PAUSE);
+    block(w, true);
+    worker_unblock(w);
+  } else if (mutator_requests(m) & (REQUEST_ANSWER | REQUEST_SHARE)) {
+    mutator_clear_request(m, REQUEST_SHARE);
+    threads_answer(&parts->threads, m);
+    if (!worker_assist(w, steering_now(&parts->clock) + BRIEF_SLICE_NS)) {
+      collector_wake(w->collector);
+    }
+  }
+}

@@ -1,0 +1,104 @@
+// What a heap needs of a collector, and what it lends one.
+//
+// A cycle is a sequence of short steps that any worker can run: a daemon, or a thread of the
+// program's at a safepoint. The heap starts one cycle at a time and is called back when it ends.
+#pragma once
+
+#include "barriers/barriers.h"
+#include "base/events.h"
+#include "base/pool.h"
+#include "mutators/handles.h"
+#include "mutators/threads.h"
+#include "policies/policy.h"
+
+typedef struct collector collector;
+
+// The parts of a heap that outlast its collector.
+typedef struct {
+  address_space addresses;
+  pool pool;
+  type_table types;
+  thread_list threads;
+  handle_table handles;
+  event_stream events;
+  steering_clock clock;
+  _Atomic uint64_t allocated_bytes;
+
+  bool generational;
+  bool stressed;  // every allocation goes slow, and vacated memory is poisoned
+
+  // Rung when there may be work for a worker that found none.
+  bell daemon_bell;
+  bell waiter_bell;
+
+  // Called on the worker that took the last step. No other cycle starts before it returns.
+  void (*cycle_ended)(void *context, const cycle_figures *figures, uint64_t start_ns);
+  void *context;
+} heap_parts;
+
+// One thread's share of a collector. A collector's own begins with this.
+typedef struct worker {
+  collector *collector;
+  mutator *mutator;  // NULL for a daemon
+} worker;
+
+typedef struct {
+  size_t used_bytes;
+  size_t young_bytes;
+} heap_size;
+
+typedef struct collector_class {
+  const char *name;
+
+  // Both return NULL if the system refuses. A worker is one block from malloc.
+  collector *(*create)(heap_parts *parts);
+  worker *(*create_worker)(collector *c, mutator *m);
+  void (*destroy)(collector *c);
+
+  // Zeroed memory for an object, or NULL. Starts no cycle, but may block.
+  void *(*allocate)(worker *w, const type_info *type, size_t bytes);
+  heap_size (*size)(const collector *c);
+  // Whether an object could be there, with the world stopped and no cycle running.
+  bool (*holds)(collector *c, const void *object, size_t bytes);
+
+  // The rest are NULL if it never collects. Deadlines are on the steering clock.
+
+  // Starts a cycle, and takes it as far as the flip if time allows. The caller goes on to `work`.
+  void (*begin)(worker *w, const cycle_plan *plan, uint64_t deadline_ns);
+  // Takes steps until the deadline, or until none is to be had, and keeps no work for itself.
+  // Returns whether it took any.
+  bool (*work)(worker *w, uint64_t deadline_ns);
+  // Gives up the work that barriers have left with the thread. Returns whether it held any.
+  bool (*hand_over)(worker *w);
+  // For a thread with `roots_left`.
+  void (*forward_own_roots)(worker *w);
+} collector_class;
+
+// A collector's own state begins with this.
+struct collector {
+  const collector_class *ops;
+  heap_parts *parts;
+  barriers barriers;
+  const occupancy *occupancy;   // read between cycles
+  _Atomic bool active;          // a cycle has begun and has steps left
+  _Atomic uint64_t work_units;  // so far in this cycle
+};
+
+extern const collector_class concurrent_copying, no_gc;
+
+// ---- A thread of the program's, as a worker. None of these ends its stall.
+
+// Lets others know that there may be steps to take.
+void collector_wake(collector *c);
+
+// Works for the collector until the deadline, at most. Returns whether there was anything to do.
+bool worker_assist(worker *w, uint64_t deadline_ns);
+
+// Does what other threads have asked for: stops for a pause, or answers a handshake.
+void worker_safepoint(worker *w);
+
+void worker_block(worker *w);
+void worker_unblock(worker *w);
+
+// A slice too short to count as a stall, and long enough to spare the daemon most wake-ups.
+#define BRIEF_SLICE_NS (5 * MICROSECOND)

@@ -1,0 +1,28 @@
+// The region space and the large object space together: which of them an object goes in.
+#pragma once
+
+#include "collectors/collector.h"
+#include "los/los.h"
+#include "region_space/region_space.h"
+
+// How a collector that allocates from these spaces begins, and how its workers do.
+typedef struct {
+  collector collector;
+  region_space regions;
+  large_space large;
+} spaces;
+
+typedef struct {
+  worker worker;
+  region_buffer buffer;
+} spaces_worker;
+
+// Returns false if the system refuses; destroying is safe even then.
+bool spaces_init(spaces *s, const collector_class *ops, heap_parts *parts);
+void spaces_destroy(spaces *s);
+void spaces_init_worker(spaces_worker *w, collector *c, mutator *m);
+
+// These fit collector_class.
+void *spaces_allocate(worker *w, const type_info *type, size_t bytes);
+heap_size spaces_size(const collector *c);
+bool spaces_hold(collector *c, const void *object, size_t bytes);

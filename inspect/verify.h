@@ -1,0 +1,9 @@
+// The heap verifier. It traces from the roots with none of the collector's machinery, and checks
+// that every reference leads to the start of a whole, current object, and that every old slot with
+// a young value is remembered.
+#pragma once
+
+#include "collectors/collector.h"
+
+// With the world stopped and no cycle running. Describes the first fault that it finds.
+bool verify_heap(collector *c, art_error *error);

@@ -1,0 +1,72 @@
+// What the heap keeps for each attached thread.
+#pragma once
+
+#include "artheap.h"
+#include "base/slot_runs.h"
+#include "base/stall.h"
+#include "objects/types.h"
+
+// Bits of art_mutator.requests.
+enum {
+  REQUEST_STOP = 1,    // for a pause
+  REQUEST_ANSWER = 2,  // to a handshake
+  REQUEST_SHARE = 4,   // of its own making: a barrier left it with work that nobody knows of
+  REQUEST_STRESS = 8,  // never cleared
+};
+
+typedef struct mutator {
+  _Alignas(CACHE_LINE_BYTES)
+      art_mutator fast;  // first, so that either pointer converts to the other
+
+  // The thread's own, and a pause's while it is stopped.
+  art_heap *heap;
+  struct worker *worker;
+  const struct barriers *barriers;
+  struct stall_ledger *ledger;
+  run_block *log;  // its part of the remembered set
+  art_slot *root_stack;
+  stall stall;
+  unsigned id;
+  unsigned block_depth;
+  unsigned barrier_calls;
+  uint64_t stress_calls;
+  art_error error;
+
+  // Guarded by the thread list's lock.
+  struct mutator *next, **link;
+  bool running;
+  bool returning;      // blocked, but only until it may run again
+  bool roots_claimed;  // another thread is forwarding them
+  size_t roots_left;   // to forward since the flip; it belongs to whoever may touch the roots
+} mutator;
+
+static inline mutator *mutator_of(art_mutator *m) {
+  return (mutator *)m;
+}
+
+// A request carries no data: acting on one takes the thread list's lock.
+static inline uint32_t mutator_requests(const mutator *m) {
+  return __atomic_load_n(&m->fast.requests, __ATOMIC_RELAXED);
+}
+
+// Each returns whether it changed the bit.
+static inline bool mutator_request(mutator *m, uint32_t request) {
+  return !(__atomic_fetch_or(&m->fast.requests, request, __ATOMIC_RELAXED) & request);
+}
+
+static inline bool mutator_clear_request(mutator *m, uint32_t request) {
+  return (mutator_requests(m) & request) &&
+         (__atomic_fetch_and(&m->fast.requests, ~request, __ATOMIC_RELAXED) & request);
+}
+
+static inline stall *stall_of(mutator *m) {
+  return m ? &m->stall : NULL;
+}
+
+// Empties the thread's allocation buffer, and returns how much of it went unused.
+static inline size_t mutator_retire_buffer(mutator *m) {
+  art_cursor *cursor = &m->fast.cursors[MAIN_CURSOR];
+  size_t unused = cursor_room(cursor);
+  *cursor = (art_cursor){0};
+  return unused;
+}

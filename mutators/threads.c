@@ -1,0 +1,180 @@
+#include "mutators/threads.h"
+
+#include "base/check.h"
+#include "mutators/roots.h"
+
+// Most pauses are over sooner than a sleeping thread can be woken.
+#define SPIN_NS (20 * MICROSECOND)
+
+void threads_init(thread_list *threads) {
+  *threads = (thread_list){.lock = LOCK_INITIALIZER};
+}
+
+// ---- With the lock held
+
+static void wait_for(thread_list *threads, bell *b) {
+  uint32_t ticket = bell_ticket(b);
+  unlock(&threads->lock);
+  bell_wait(b, ticket, SPIN_NS, BELL_FOREVER);
+  lock(&threads->lock, NULL);
+}
+
+static bool answer(thread_list *threads, mutator *self) {
+  bool asked = mutator_clear_request(self, REQUEST_ANSWER);
+  if (asked) atomic_fetch_sub(&threads->unanswered, 1);
+  return asked;
+}
+
+static void start_returning(thread_list *threads, mutator *self) {
+  threads->returning += !self->returning;
+  self->returning = true;
+}
+
+static bool stop_running(thread_list *threads, mutator *self) {
+  CHECK(self->running && !self->roots_left);
+  self->running = false;
+  threads->running--;
+  if (mutator_clear_request(self, REQUEST_STOP)) bell_ring(&threads->stopped);
+  return answer(threads, self);
+}
+
+static void unlock_and_release(thread_list *threads) {
+  bool anyone = threads->returning;
+  unlock(&threads->lock);
+  if (anyone) bell_ring(&threads->released);
+}
+
+// ---- Coming and going
+
+void threads_add(thread_list *threads, mutator *self) {
+  lock(&threads->lock, NULL);
+  self->id = ++threads->last_id;
+  self->next = threads->all;
+  self->link = &threads->all;
+  if (self->next) self->next->link = &self->next;
+  threads->all = self;
+  unlock(&threads->lock);
+}
+
+void threads_remove(thread_list *threads, mutator *self) {
+  lock(&threads->lock, NULL);
+  if (threads->next_to_claim == self) threads->next_to_claim = self->next;
+  *self->link = self->next;
+  if (self->next) self->next->link = self->link;
+  unlock(&threads->lock);
+}
+
+unsigned threads_count(thread_list *threads) {
+  unsigned count = 0;
+  lock(&threads->lock, NULL);
+  for (const mutator *m = threads->all; m; m = m->next) count++;
+  unlock(&threads->lock);
+  return count;
+}
+
+bool threads_block(thread_list *threads, mutator *self, bool briefly) {
+  lock(&threads->lock, &self->stall);
+  bool answered = stop_running(threads, self);
+  if (briefly) start_returning(threads, self);
+  unlock(&threads->lock);
+  return answered;
+}
+
+void threads_unblock(thread_list *threads, mutator *self) {
+  lock(&threads->lock, &self->stall);
+  start_returning(threads, self);
+  while (threads->paused || threads->exclusive || self->roots_claimed) {
+    stall_note(&self->stall, threads->paused ? ART_STALL_PAUSE : ART_STALL_LOCK);
+    wait_for(threads, &threads->released);
+  }
+  self->returning = false;
+  threads->returning--;
+  self->running = true;
+  threads->running++;
+  unlock(&threads->lock);
+}
+
+// ---- Pauses
+
+void threads_stop(thread_list *threads, mutator *self) {
+  stall_note(stall_of(self), ART_STALL_PAUSE);
+  lock(&threads->lock, NULL);
+  CHECK(!threads->paused);
+  threads->paused = true;
+  for (mutator *m = threads->all; m; m = m->next) {
+    if (m->running && m != self) mutator_request(m, REQUEST_STOP);
+  }
+  while (threads->running > (self ? 1 : 0)) wait_for(threads, &threads->stopped);
+}
+
+void threads_resume(thread_list *threads) {
+  threads->paused = false;
+  unlock_and_release(threads);
+}
+
+// ---- Handshakes
+
+void threads_post(thread_list *threads, mutator *self) {
+  lock(&threads->lock, stall_of(self));
+  for (mutator *m = threads->all; m; m = m->next) {
+    if (m == self) {
+      answer(threads, m);
+    } else if (m->running && mutator_request(m, REQUEST_ANSWER)) {
+      atomic_fetch_add(&threads->unanswered, 1);
+    }
+  }
+  unlock(&threads->lock);
+}
+
+void threads_answer(thread_list *threads, mutator *self) {
+  lock(&threads->lock, &self->stall);
+  answer(threads, self);
+  unlock(&threads->lock);
+}
+
+// ---- Roots
+
+size_t threads_expose_roots(thread_list *threads) {
+  size_t count = 0;
+  for (mutator *m = threads->all; m; m = m->next) {
+    CHECK(!m->roots_left && !m->roots_claimed);
+    m->roots_left = roots_count(m);
+    count += m->roots_left > 0;
+  }
+  threads->next_to_claim = threads->all;
+  return count;
+}
+
+mutator *threads_claim_roots(thread_list *threads, mutator *self) {
+  lock(&threads->lock, stall_of(self));
+  mutator *m = threads->next_to_claim;
+  // A thread that runs, or is about to, sees to its own.
+  while (m && !m->roots_claimed && (m->running || m->returning || !m->roots_left)) m = m->next;
+  threads->next_to_claim = m;
+  if (m && m->roots_claimed) m = NULL;
+  if (m) m->roots_claimed = true;
+  unlock(&threads->lock);
+  return m;
+}
+
+void threads_release_roots(thread_list *threads, mutator *claimed, mutator *self) {
+  lock(&threads->lock, stall_of(self));
+  claimed->roots_claimed = false;
+  unlock_and_release(threads);
+}
+
+// ---- Working alone
+
+bool threads_go_exclusive(thread_list *threads, mutator *self) {
+  lock(&threads->lock, &self->stall);
+  bool alone = threads->running == 1 && !threads->returning;
+  threads->exclusive = alone;
+  unlock(&threads->lock);
+  return alone;
+}
+
+void threads_end_exclusive(thread_list *threads, mutator *self) {
+  lock(&threads->lock, &self->stall);
+  threads->exclusive = false;
+  unlock_and_release(threads);
+}

@@ -1,0 +1,66 @@
+// The attached threads, and the ways to get their attention: a pause stops them all, and a
+// handshake has each pass a safepoint. A thread is running or blocked, and nothing ever waits for a
+// blocked one. `self` is the calling thread, which is at a safepoint, or NULL on a collector's
+// thread.
+#pragma once
+
+#include "base/bell.h"
+#include "mutators/mutator.h"
+
+typedef struct {
+  pthread_mutex_t lock;
+  bell stopped;   // for the thread that pauses the others
+  bell released;  // for those that are returning
+  mutator *all;
+  mutator *next_to_claim;
+  unsigned last_id;
+  unsigned running, returning;
+  bool paused;
+  bool exclusive;
+  _Atomic unsigned unanswered;
+} thread_list;
+
+void threads_init(thread_list *threads);
+
+// A thread is blocked when it is added, and blocked and without roots when it is removed.
+void threads_add(thread_list *threads, mutator *self);
+void threads_remove(thread_list *threads, mutator *self);
+unsigned threads_count(thread_list *threads);
+
+// Blocking answers a handshake, and returns whether there was one. `briefly` says that the thread
+// is only stopping for a pause.
+bool threads_block(thread_list *threads, mutator *self, bool briefly);
+
+// Waits out a pause. The thread must then forward its `roots_left` before it does anything else.
+void threads_unblock(thread_list *threads, mutator *self);
+
+// ---- Pauses, for one thread at a time. The list stays locked in between, and `all` may be walked.
+
+void threads_stop(thread_list *threads, mutator *self);
+void threads_resume(thread_list *threads);
+
+// ---- Handshakes
+
+// Asks every other running thread for an answer, and does not wait.
+void threads_post(thread_list *threads, mutator *self);
+void threads_answer(thread_list *threads, mutator *self);
+
+// Sequentially consistent, so what the threads did before they answered is visible.
+static inline bool threads_all_answered(thread_list *threads) {
+  return atomic_load(&threads->unanswered) == 0;
+}
+
+// ---- Roots after a flip
+
+// In the pause: every root is now to be forwarded. Returns how many threads have any.
+size_t threads_expose_roots(thread_list *threads);
+
+// A blocked thread with `roots_left`, which cannot run until it is released; or NULL.
+mutator *threads_claim_roots(thread_list *threads, mutator *self);
+void threads_release_roots(thread_list *threads, mutator *claimed, mutator *self);
+
+// ---- Working alone
+
+// Succeeds if no other thread runs or wants to. None can start until threads_end_exclusive.
+bool threads_go_exclusive(thread_list *threads, mutator *self);
+void threads_end_exclusive(thread_list *threads, mutator *self);

@@ -1,0 +1,46 @@
+// The word at the start of every object: its type and flags, or the address of its copy.
+//
+//   bits 63-32  unused        bit 1  stays: this cycle found no room to copy it
+//   bits 31-16  type index    bit 0  forwarded: the rest of the word is the copy's address
+#pragma once
+
+#include "artheap.h"
+
+#define HEADER_FORWARDED ((uint64_t)1)
+#define HEADER_STAYS ((uint64_t)2)
+enum { HEADER_TYPE_SHIFT = 16, MAX_TYPES = 1 << 16 };
+
+// Fills vacated memory under gcstress. As an address it faults on both processors.
+#define POISON_WORD 0xBADDB01DBADDB01DULL
+
+static inline art_header header_of_type(size_t index) {
+  return (art_header){(uint64_t)index << HEADER_TYPE_SHIFT};
+}
+
+static inline size_t header_type_index(uint64_t header) {
+  return header >> HEADER_TYPE_SHIFT & (MAX_TYPES - 1);
+}
+
+static inline uint64_t header_forwarding_to(const void *copy) {
+  return (uintptr_t)copy | HEADER_FORWARDED;
+}
+
+static inline void *header_forwardee(uint64_t header) {
+  return (void *)(uintptr_t)(header - HEADER_FORWARDED);
+}
+
+// Pairs with the release in header_replace: whoever sees a forwarding address sees the copy.
+static inline uint64_t header_load(const void *object) {
+  return __atomic_load_n(&((const art_header *)object)->bits, __ATOMIC_ACQUIRE);
+}
+
+// On failure, loads the current header into `expected` as header_load does.
+static inline bool header_replace(void *object, uint64_t *expected, uint64_t desired) {
+  return __atomic_compare_exchange_n(&((art_header *)object)->bits, expected, desired, false,
+                                     __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+}
+
+// Carries no data.
+static inline void header_clear_flag(void *object, uint64_t flag) {
+  __atomic_fetch_and(&((art_header *)object)->bits, ~flag, __ATOMIC_RELAXED);
+}

@@ -1,0 +1,90 @@
+// Types: how large an object is and where its slots are. Any thread may define one at any time, and
+// a type never changes, so readers need no lock: they learn its index from an object.
+#pragma once
+
+#include "base/atomics.h"
+#include "base/slot_runs.h"
+#include "objects/header.h"
+
+// From this size, allocation is never inline, and an object without slots is a large object.
+#define LARGE_OBJECT_BYTES (12 * KIB)
+
+enum { EMPTY_CURSOR, MAIN_CURSOR };
+
+static inline size_t cursor_room(const art_cursor *cursor) {
+  return (uintptr_t)cursor->end - (uintptr_t)cursor->next;
+}
+
+// One run of slots in every instance. In the elements, `count` is for each of them.
+typedef struct {
+  size_t offset;
+  uint32_t count;
+  uint32_t stride_bytes;
+  bool in_elements;
+} slot_pattern;
+
+typedef struct {
+  _Alignas(CACHE_LINE_BYTES) art_type fast;
+  // Most types have just one run of slots, which the tracer finds here in the same cache line.
+  uint32_t lone_run_offset;
+  uint32_t lone_run_count;
+  size_t pattern_count;  // 0 when that is all
+  slot_pattern *patterns;
+  size_t max_length;
+  char *name;
+  art_field *fields;  // those of the fixed part, then those of an element
+  size_t fixed_field_count, field_count;
+} type_info;
+
+typedef struct {
+  pthread_mutex_t lock;
+  type_info *types;  // index 0 is no type, so that zeroed memory is no object
+  _Atomic size_t count;
+} type_table;
+
+// Returns false if the system refuses.
+bool type_table_init(type_table *table);
+void type_table_destroy(type_table *table);
+
+const art_type *type_table_define(type_table *table, const art_type_spec *spec, art_error *error);
+
+static inline const type_info *type_info_of(const art_type *type) {
+  return (const type_info *)type;
+}
+
+static inline const type_info *type_in_header(const type_info *types, uint64_t header) {
+  return &types[header_type_index(header)];
+}
+
+static inline bool type_has_slots(const type_info *type) {
+  return type->field_count;
+}
+
+// `length` is at most the type's max_length.
+static inline size_t instance_bytes(const type_info *type, size_t length) {
+  return round_up(type->fast.elements_offset + length * type->fast.element_size, sizeof(art_slot));
+}
+
+static inline size_t object_bytes(const type_info *type, const void *object) {
+  if (!type->fast.element_size) return type->fast.rounded_size;
+  return instance_bytes(type, ((const art_array *)object)->length);
+}
+
+// Calls `visit` for each run of slots in the object, none of them empty.
+ALWAYS_INLINE void object_each_run(const type_info *type, void *object,
+                                   void (*visit)(slot_run run, void *context), void *context) {
+  if (type->lone_run_count) {
+    art_slot *first = (art_slot *)((char *)object + type->lone_run_offset);
+    visit(adjacent_slots(first, type->lone_run_count), context);
+    return;
+  }
+  for (size_t i = 0; i < type->pattern_count; i++) {
+    const slot_pattern *pattern = &type->patterns[i];
+    size_t count = pattern->count * (pattern->in_elements ? ((art_array *)object)->length : 1);
+    art_slot *first = (art_slot *)((char *)object + pattern->offset);
+    if (count) visit((slot_run){first, (uint32_t)count, pattern->stride_bytes}, context);
+  }
+}
+
+// Writes a slot's name, such as "pair.tail" or "table[3].key".
+void type_name_slot(const type_info *type, size_t offset, char *text, size_t text_bytes);

@@ -1,0 +1,168 @@
+#include "region_space/condemn.h"
+
+#include "base/check.h"
+
+enum { REGIONS_PER_STEP = 512 };  // a microsecond or two with the space's lock held
+
+bool reaper_init(region_reaper *reaper, region_space *space, const type_info *types, bool poisons) {
+  *reaper = (region_reaper){
+      .space = space,
+      .types = types,
+      .poisons = poisons,
+      .condemned = pages_map(space->capacity * sizeof *reaper->condemned),
+  };
+  return reaper->condemned;
+}
+
+void reaper_destroy(region_reaper *reaper) {
+  if (!reaper->space) return;
+  pages_unmap(reaper->condemned, reaper->space->capacity * sizeof *reaper->condemned);
+}
+
+// ---- Choosing
+
+// The sparsest first, since they give the most back for each byte copied.
+static void set_quotas(region_reaper *reaper, double evacuate_below, size_t room_bytes) {
+  for (size_t grade = 0; grade < OCCUPANCY_GRADES; grade++) {
+    bool uncounted = grade == OCCUPANCY_GRADES - 1;
+    size_t wanted = !grade_is_below(grade, evacuate_below) ? 0
+                    : uncounted                            ? SIZE_MAX
+                                                           : reaper->occupancy.regions[grade];
+    reaper->quota[grade] = MIN(wanted, room_bytes / grade_live_bytes(grade));
+    room_bytes -= reaper->quota[grade] * grade_live_bytes(grade);
+    reaper->occupancy.regions[grade] = 0;  // the sweep counts them anew
+  }
+}
+
+void reaper_choose(region_reaper *reaper, const region_choice *choice) {
+  CHECK(reaper->condemned_count == 0);
+  size_t cost = (size_t)(choice->nursery_survival * REGION_BYTES);
+  reaper->young_region_cost_bytes = clamp(cost + REGION_BYTES / 8, 0, REGION_BYTES);
+  reaper->nursery_room_bytes = choice->keeps_nursery ? 0 : choice->room_bytes;
+  reaper->expected_copy_bytes = 0;
+  reaper->next_young = 0;
+  reaper->next_old = choice->old_regions ? 0 : SIZE_MAX;
+  if (!choice->old_regions) return;
+
+  size_t young_regions = relaxed_load(&reaper->space->nursery_bytes) / REGION_BYTES + 1;
+  size_t needed = young_regions * reaper->young_region_cost_bytes;
+  reaper->nursery_room_bytes = MIN(needed, reaper->nursery_room_bytes / 2);
+  set_quotas(reaper, choice->evacuate_below, choice->room_bytes - reaper->nursery_room_bytes);
+}
+
+// ---- Labelling, with the space's lock held
+
+static void condemn(region_reaper *reaper, size_t index, size_t copy_bytes) {
+  region_space *space = reaper->space;
+  const char *start = region_start(space, index);
+  space->regions[index].state = REGION_CONDEMNED;
+  // Watched even if it is from-space, because an object that stays is old.
+  set_label(space->addresses, start,
+            label_of(space->addresses, start) | space->addresses->old_label |
+                (copy_bytes ? LABEL_EVACUATE : LABEL_MARK));
+  reaper->condemned[reaper->condemned_count++] = (uint32_t)index;
+  reaper->expected_copy_bytes += copy_bytes;
+}
+
+static void condemn_if_old(region_reaper *reaper, size_t index) {
+  const region *r = &reaper->space->regions[index];
+  if (r->state != REGION_OLD) return;
+  size_t grade = r->live_bytes / GRADE_BYTES;
+  bool evacuate = !r->run_length && reaper->quota[grade];
+  reaper->quota[grade] -= evacuate;
+  condemn(reaper, index, evacuate ? grade_live_bytes(grade) : 0);
+}
+
+static void condemn_young(region_reaper *reaper, size_t index) {
+  size_t cost = reaper->young_region_cost_bytes;
+  if (reaper->space->regions[index].run_length || cost > reaper->nursery_room_bytes) cost = 0;
+  reaper->nursery_room_bytes -= cost;
+  condemn(reaper, index, cost);
+}
+
+static bool label_next(region_reaper *reaper) {
+  region_space *space = reaper->space;
+  if (reaper->next_old < space->high_water) {
+    condemn_if_old(reaper, reaper->next_old++);
+  } else if (reaper->next_young < space->nursery_count) {
+    reaper->next_old = SIZE_MAX;  // no region becomes old before the flip
+    condemn_young(reaper, space->nursery[reaper->next_young++]);
+  } else {
+    reaper->next_old = SIZE_MAX;
+    return false;
+  }
+  return true;
+}
+
+bool reaper_label(region_reaper *reaper, stall *s) {
+  bool more = true;
+  lock(&reaper->space->lock, s);
+  for (size_t i = 0; more && i < REGIONS_PER_STEP; i++) more = label_next(reaper);
+  unlock(&reaper->space->lock);
+  return more;
+}
+
+size_t reaper_flip(region_reaper *reaper, bool old_regions) {
+  region_space *space = reaper->space;
+  lock(&space->lock, NULL);
+  while (label_next(reaper)) continue;
+  size_t young_bytes = relaxed_load(&space->nursery_bytes) - relaxed_load(&space->unused_bytes);
+  space->nursery_count = 0;
+  relaxed_store(&space->nursery_bytes, 0);
+  relaxed_store(&space->unused_bytes, 0);
+  space->open[YOUNG_REGIONS] = (art_cursor){0};
+  if (old_regions) space->open[OLD_REGIONS] = (art_cursor){0};
+  unlock(&space->lock);
+  return young_bytes;
+}
+
+// ---- Sweeping. A condemned region is the reaper's own, so none of this needs the space's lock.
+
+// In from-space, only objects that stay are marked.
+static void clear_stays_flags(const region_reaper *reaper, span memory) {
+  char *end = memory.start + memory.bytes;
+  for (char *at = memory.start; (at = next_marked(reaper->space->marks, at, end)) < end;) {
+    header_clear_flag(at, HEADER_STAYS);
+    at += object_bytes(type_in_header(reaper->types, header_load(at)), at);
+  }
+}
+
+static size_t count_live_bytes(const region_reaper *reaper, region *r, char *start) {
+  span memory = {start, r->run_length ? BYTES_PER_MARK_WORD : REGION_BYTES};
+  if (label_of(reaper->space->addresses, start) & LABEL_EVACUATE) {
+    if (!relaxed_load(&r->retained)) return 0;
+    relaxed_store(&r->retained, false);
+    clear_stays_flags(reaper, memory);
+  }
+  size_t marked = collect_marks(reaper->space->marks, memory);
+  return marked && r->run_length ? REGION_BYTES : marked;
+}
+
+static void poison(char *start, size_t bytes) {
+  for (uint64_t *word = (uint64_t *)start; (char *)word < start + bytes; word++) {
+    *word = POISON_WORD;
+  }
+}
+
+bool reaper_sweep(region_reaper *reaper, bool traced, size_t *freed_bytes, stall *s) {
+  if (!reaper->condemned_count) return false;
+  region_space *space = reaper->space;
+  size_t index = reaper->condemned[--reaper->condemned_count];
+  region *r = &space->regions[index];
+  char *start = region_start(space, index);
+
+  if (traced) r->live_bytes = (uint32_t)count_live_bytes(reaper, r, start);
+  if (r->live_bytes) {
+    r->state = REGION_OLD;
+    set_label(space->addresses, start, space->addresses->old_label);
+    reaper->occupancy.regions[r->live_bytes / GRADE_BYTES]++;
+    return true;
+  }
+  size_t bytes = region_bytes(r);
+  if (reaper->poisons) poison(start, r->run_length ? REGION_BYTES : r->filled_bytes);
+  r->state = REGION_FREE;
+  set_label(space->addresses, start, 0);
+  pool_give(space->pool, start, bytes / REGION_BYTES, s);
+  *freed_bytes += bytes;
+  return true;
+}

@@ -1,0 +1,122 @@
+#include "region_space/region_space.h"
+
+#include <string.h>
+
+#include "base/check.h"
+
+static size_t mark_bytes(const region_space *space) {
+  return space->capacity * (REGION_BYTES / BYTES_PER_MARK / 8);
+}
+
+bool region_space_init(region_space *space, address_space *addresses, pool *p) {
+  *space = (region_space){
+      .addresses = addresses,
+      .pool = p,
+      .capacity = addresses->chunks.bytes / REGION_BYTES,
+      .lock = LOCK_INITIALIZER,
+  };
+  space->regions = pages_map(space->capacity * sizeof *space->regions);
+  space->nursery = pages_map(space->capacity * sizeof *space->nursery);
+  space->marks = (mark_bitmap){pages_map(mark_bytes(space)), addresses->chunks.start};
+  return space->regions && space->nursery && space->marks.words;
+}
+
+void region_space_destroy(region_space *space) {
+  pages_unmap(space->regions, space->capacity * sizeof *space->regions);
+  pages_unmap(space->nursery, space->capacity * sizeof *space->nursery);
+  pages_unmap(space->marks.words, mark_bytes(space));
+}
+
+// With the lock held.
+static region *enlist(region_space *space, const char *start, region_age age, size_t run_length) {
+  size_t index = region_index(space, start);
+  region *r = &space->regions[index];
+  CHECK(r->state == REGION_FREE && !is_marked(space->marks, start));
+  r->run_length = (uint32_t)run_length;
+  r->live_bytes = REGION_BYTES;
+  r->filled_bytes = 0;
+  space->high_water = MAX(space->high_water, index + 1);
+  if (age == YOUNG_REGIONS) {
+    r->state = REGION_YOUNG;
+    set_label(space->addresses, start, young_label(space->addresses));
+    space->nursery[space->nursery_count++] = (uint32_t)index;
+    relaxed_add(&space->nursery_bytes, region_bytes(r));
+  } else {
+    r->state = REGION_OLD;
+    set_label(space->addresses, start, space->addresses->old_label);
+  }
+  return r;
+}
+
+static bool open_new_region(region_space *space, region_age age, stall *s) {
+  bool dirty;
+  char *start = pool_take(space->pool, 1, age == OLD_REGIONS ? FOR_COPIES : FOR_PROGRAM, s, &dirty);
+  if (!start) return false;
+  enlist(space, start, age, 0);
+  space->open[age] = (art_cursor){start, start + REGION_BYTES};
+  return true;
+}
+
+// As much of `bytes` as the open region has.
+static span cut_piece(region_space *space, region_age age, size_t bytes) {
+  art_cursor *open = &space->open[age];
+  span piece = {open->next, MIN(bytes, cursor_room(open))};
+  open->next += piece.bytes;
+  space->regions[region_index(space, piece.start)].filled_bytes += (uint32_t)piece.bytes;
+  if (age == YOUNG_REGIONS) relaxed_store(&space->unused_bytes, cursor_room(open));
+  return piece;
+}
+
+// With the lock held.
+static void *refill(region_space *space, region_buffer *buffer, size_t bytes, stall *s,
+                    span *fresh) {
+  art_cursor *cursor = buffer->cursor, *open = &space->open[buffer->age];
+  size_t left = cursor_room(cursor);
+  bool extends = cursor->end == open->next && left + cursor_room(open) >= bytes;
+  if (!extends && cursor_room(open) < bytes && !open_new_region(space, buffer->age, s)) return NULL;
+
+  if (!extends && left > buffer->piece_bytes / 16) {  // too much to throw away
+    *fresh = cut_piece(space, buffer->age, bytes);
+    return fresh->start;
+  }
+  *fresh = cut_piece(space, buffer->age, MAX(extends ? bytes - left : bytes, buffer->piece_bytes));
+  char *object = extends ? cursor->next : fresh->start;
+  *cursor = (art_cursor){object + bytes, fresh->start + fresh->bytes};
+  return object;
+}
+
+void *region_space_refill(region_space *space, region_buffer *buffer, size_t bytes, stall *s,
+                          span *fresh) {
+  CHECK(bytes <= MAX_SHARING_BYTES && bytes > cursor_room(buffer->cursor));
+  lock(&space->lock, s);
+  void *object = refill(space, buffer, bytes, s, fresh);
+  unlock(&space->lock);
+  buffer->piece_bytes = MIN(2 * buffer->piece_bytes, MAX_PIECE_BYTES);
+  return object;
+}
+
+static size_t run_length_for(size_t bytes) {
+  return round_up(bytes, REGION_BYTES) / REGION_BYTES;
+}
+
+void *region_space_take_run(region_space *space, size_t bytes, stall *s) {
+  bool dirty;
+  char *run = pool_take(space->pool, run_length_for(bytes), FOR_PROGRAM, s, &dirty);
+  if (run && dirty) memset(run, 0, bytes);
+  return run;
+}
+
+void region_space_adopt_run(region_space *space, void *run, size_t bytes, stall *s) {
+  lock(&space->lock, s);
+  enlist(space, run, YOUNG_REGIONS, run_length_for(bytes));
+  unlock(&space->lock);
+}
+
+bool region_space_holds(const region_space *space, const void *object, size_t bytes) {
+  size_t index = region_index(space, object);
+  const region *r = &space->regions[index];
+  size_t offset = (size_t)((const char *)object - region_start(space, index));
+  if (r->state == REGION_FREE) return false;
+  if (r->run_length) return offset == 0 && bytes <= region_bytes(r);
+  return offset + bytes <= r->filled_bytes;
+}

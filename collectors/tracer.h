@@ -45,9 +45,7 @@ static inline bool tracer_is_empty(const tracer *t) {
   return t->top == t->stack;
 }
 
-// Fits object_each_run.
-ALWAYS_INLINE void tracer_push(slot_run run, void *self) {
-  tracer *t = self;
+ALWAYS_INLINE void tracer_push(tracer *t, slot_run run) {
   if (ART_UNLIKELY(t->top == t->stack + TRACER_STACK_RUNS)) tracer_make_room(t);
   *t->top++ = run;
 }

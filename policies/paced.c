@@ -10,7 +10,7 @@
 // From this survival, tracing the nursery is a waste: it is promoted whole, and probed now and
 // then.
 #define DENSE_SURVIVAL 0.8
-enum { MAX_UNTRACED_IN_A_ROW = 32 };
+enum { MAX_UNTRACED_IN_A_ROW = 8 };
 
 #define HEAD_START 1.5  // times what the program allocates during a full cycle
 #define SMOOTHING 0.25  // the weight of the newest sample
@@ -144,7 +144,9 @@ static const char *reason_for_full(const paced_state *state, const policy_settin
   if (state->young_work_ns > 0 && decision->young_rate < decision->full_rate) {
     return "young throughput fell below a full cycle's";
   }
-  return young_room_bytes < MIN_NURSERY_BYTES / 2 ? "the old generation has filled its room" : NULL;
+  return young_room_bytes < MAX(state->nursery_bytes / 16, MIN_NURSERY_BYTES / 2)
+             ? "the old generation has filled its room"
+             : NULL;
 }
 
 static void plan_young(const paced_state *state, const policy_settings *settings,

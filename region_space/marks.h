@@ -25,6 +25,12 @@ static inline bool is_marked(mark_bitmap marks, const void *object) {
   return relaxed_load(&marks.words[bit / 64]) >> (bit % 64) & 1;
 }
 
+// Any value will do.
+static inline void prefetch_mark(mark_bitmap marks, uint64_t bits) {
+  size_t word = (bits - (uintptr_t)marks.start) / BYTES_PER_MARK_WORD;
+  __builtin_prefetch((void *)((uintptr_t)marks.words + word * sizeof *marks.words));
+}
+
 ALWAYS_INLINE uint64_t set_mark_bits(_Atomic uint64_t *word, uint64_t bits, bool solo) {
   if (!solo) return atomic_fetch_or_explicit(word, bits, memory_order_relaxed);
   uint64_t before = relaxed_load(word);

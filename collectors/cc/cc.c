@@ -44,6 +44,9 @@ static worker *create_worker(collector *base, mutator *m) {
   if (!w) return NULL;
   spaces_init_worker(&w->base, base, m);
   w->cc = (cc *)base;
+  w->table = base->parts->addresses.table;
+  w->types = base->parts->types.types;
+  w->marks = w->cc->spaces.regions.marks;
   w->copy_buffer = (region_buffer){&w->copy_cursor, OLD_REGIONS, FIRST_PIECE_BYTES};
   tracer_init(&w->tracer, &w->cc->trace, &w->base.worker);
   return &w->base.worker;

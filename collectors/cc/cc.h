@@ -40,6 +40,11 @@ typedef struct {
 typedef struct {
   spaces_worker base;
   cc *cc;
+  // Copies, to spare the hot loop a pointer to follow.
+  const uint8_t *table;
+  const type_info *types;
+  mark_bitmap marks;
+
   art_cursor copy_cursor;
   region_buffer copy_buffer;
   uint64_t copy_epoch;  // a full flip since then has condemned the buffer's region

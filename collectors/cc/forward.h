@@ -34,7 +34,26 @@ ALWAYS_INLINE void copy_body(char *to, const char *from, size_t bytes) {
 }
 
 ALWAYS_INLINE const type_info *type_for(const cc_worker *w, uint64_t header) {
-  return type_in_header(w->cc->reaper.types, header);
+  return type_in_header(w->types, header);
+}
+
+// Starts the cache misses that visiting the slot will take.
+ALWAYS_INLINE void prefetch_target(const cc_worker *w, const art_slot *slot) {
+  uint64_t bits = __atomic_load_n(&slot->bits, __ATOMIC_RELAXED);
+  unsigned label = art_table_byte(w->table, bits);
+  if (!(label & ART_TABLE_TRACED)) return;
+  __builtin_prefetch((void *)(uintptr_t)bits);
+  if (label & LABEL_MARK) prefetch_mark(w->marks, bits);
+}
+
+// A run this long is prefetched when it is popped, and a shorter one when it is pushed.
+enum { WIDE_RUN_SLOTS = 4 };
+
+ALWAYS_INLINE void push_run(slot_run run, void *context) {
+  cc_worker *w = context;
+  tracer_push(&w->tracer, run);
+  if (run.count >= WIDE_RUN_SLOTS) return;
+  for (size_t i = 0; i < run.count; i++) prefetch_target(w, slot_run_at(run, i));
 }
 
 // For the one thread that won the object.
@@ -42,7 +61,7 @@ ALWAYS_INLINE void turn_grey(cc_worker *w, const type_info *type, void *object, 
                              bool young) {
   w->tally.live_bytes += bytes;
   w->tally.young_live_bytes += young ? bytes : 0;
-  object_each_run(type, object, tracer_push, &w->tracer);
+  object_each_run(type, object, push_run, w);
 }
 
 ALWAYS_INLINE void mark_in_region(cc_worker *w, void *object, uint64_t header, unsigned label,
@@ -51,7 +70,7 @@ ALWAYS_INLINE void mark_in_region(cc_worker *w, void *object, uint64_t header, u
   size_t bytes = object_bytes(type, object);
   // An object with a run to itself needs only to be seen alive.
   size_t extent = bytes > MAX_SHARING_BYTES ? BYTES_PER_MARK : bytes;
-  if (mark_extent(w->cc->spaces.regions.marks, object, extent, solo)) {
+  if (mark_extent(w->marks, object, extent, solo)) {
     turn_grey(w, type, object, bytes, label & ART_TABLE_WANTED);
   }
 }
@@ -101,7 +120,7 @@ ALWAYS_INLINE void *forward(cc_worker *w, void *object, unsigned label, bool sol
   if (label & LABEL_EVACUATE) return evacuate(w, object, label, solo);
   if (ART_UNLIKELY(label & LABEL_LARGE)) {
     cc_mark_large(w, object);
-  } else if (!is_marked(w->cc->spaces.regions.marks, object)) {
+  } else if (!is_marked(w->marks, object)) {
     mark_in_region(w, object, header_load(object), label, solo);
   }
   return object;

@@ -52,18 +52,15 @@ ALWAYS_INLINE void visit(cc_worker *w, const address_space *addresses, art_slot 
   heal(slot, bits, forward(w, (void *)(uintptr_t)bits, label, solo), solo);
 }
 
-ALWAYS_INLINE void prefetch_target(const art_slot *slot) {
-  __builtin_prefetch((void *)(uintptr_t)__atomic_load_n(&slot->bits, __ATOMIC_RELAXED));
-}
-
-// A wide run, or a deep stack such as a block of the remembered set, tells of misses in good time.
-ALWAYS_INLINE void prefetch_ahead(const tracer *t, slot_run run) {
-  enum { WIDE = 4, SLOT_LEAD = 16, OBJECT_LEAD = 8 };
-  if (run.count >= WIDE) {
-    for (size_t i = 0; i < run.count; i++) prefetch_target(slot_run_at(run, i));
+// Single slots deep in the stack are mostly from the remembered set, and scattered.
+ALWAYS_INLINE void prefetch_ahead(const cc_worker *w, slot_run run) {
+  enum { SLOT_LEAD = 16, OBJECT_LEAD = 8 };
+  const tracer *t = &w->tracer;
+  if (run.count >= WIDE_RUN_SLOTS) {
+    for (size_t i = 0; i < run.count; i++) prefetch_target(w, slot_run_at(run, i));
   } else if (run.count == 1 && t->top - t->stack >= SLOT_LEAD) {
     __builtin_prefetch(t->top[-SLOT_LEAD].first);
-    prefetch_target(t->top[-OBJECT_LEAD].first);
+    prefetch_target(w, t->top[-OBJECT_LEAD].first);
   }
 }
 
@@ -72,7 +69,7 @@ ALWAYS_INLINE void drain(cc_worker *w, bool solo) {
   uint64_t copied_before = w->tally.copied_bytes, slots = 0, units = 0;
   while (units < UNITS_PER_STEP && !tracer_is_empty(&w->tracer)) {
     slot_run run = tracer_pop(&w->tracer);
-    prefetch_ahead(&w->tracer, run);
+    prefetch_ahead(w, run);
     for (size_t i = 0; i < run.count; i++) visit(w, &addresses, slot_run_at(run, i), solo);
     slots += run.count;
     units = slots + (w->tally.copied_bytes - copied_before) / BYTES_PER_UNIT;
@@ -104,7 +101,7 @@ uint64_t cc_resolve(mutator *m, art_slot *slot, uint64_t bits) {
       return (uintptr_t)object;
     }
   } else if (!(label & LABEL_MARK) || (label & LABEL_LARGE ? !los_is_unmarked(&s->large, object)
-                                                           : is_marked(s->regions.marks, object))) {
+                                                           : is_marked(w->marks, object))) {
     return bits;
   }
   if (!join(w)) return bits;  // the label is there ahead of the flip, or is about to be swept

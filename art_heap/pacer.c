@@ -9,6 +9,9 @@
 #define DAEMON_SLACK 0.125
 enum { MIN_EXPECTED_UNITS = 1024 };
 
+#define BYTES_PER_SLICE (32 * KIB)
+enum { MAX_THROTTLE = 7 };  // pieces of 256 bytes
+
 #define SEEDED_BYTES_PER_NS 8
 
 static bool cycle_is_due(const art_heap *heap, size_t bytes) {
@@ -49,24 +52,41 @@ static bool collector_is_behind(const art_heap *heap) {
 }
 
 // When the work cannot be shared, waiting a little now still beats waiting out the cycle later.
-static void assist(mutator *m) {
+// Returns whether the collector is still behind.
+static bool assist_for_a_slice(mutator *m) {
   art_heap *heap = m->heap;
   uint64_t deadline_ns = slice_deadline(heap), now_ns = steering_now(&heap->parts.clock);
-  do {
+  bool behind = true;
+  for (; behind && now_ns < deadline_ns; now_ns = steering_now(&heap->parts.clock)) {
     cycles_help(m, bell_ticket(&heap->parts.waiter_bell), deadline_ns, deadline_ns - now_ns);
-    now_ns = steering_now(&heap->parts.clock);
-  } while (!heap->options.seeded && now_ns < deadline_ns && collector_is_behind(heap));
+    behind = collector_is_behind(heap);
+    if (heap->options.seeded) break;  // its clock stands still while a thread sleeps
+  }
+  return behind;
+}
+
+// A slice for each 32 KiB. If that is not enough, the thread's buffer is refilled in smaller
+// pieces, so its stalls come more often and get no longer.
+static void assist(mutator *m, size_t bytes) {
+  for (size_t slices = 1 + bytes / (BYTES_PER_SLICE >> m->throttle); slices > 0; slices--) {
+    if (!assist_for_a_slice(m)) return;
+  }
+  m->throttle = MIN(m->throttle + 1, MAX_THROTTLE);
 }
 
 void pace_allocation(mutator *m, size_t bytes) {
   art_heap *heap = m->heap;
   if (heap->options.seeded) {
-    steering_count(&heap->parts.clock, MAX(bytes, 32 * KIB) / SEEDED_BYTES_PER_NS);
+    steering_count(&heap->parts.clock,
+                   MAX(bytes, BYTES_PER_SLICE >> m->throttle) / SEEDED_BYTES_PER_NS);
   }
+  if (collector_is_behind(heap)) {
+    assist(m, bytes);
+    return;
+  }
+  m->throttle -= m->throttle > 0;
   if (!relaxed_load(&heap->cycles.claimed)) {
     start_if_due(m, bytes);
-  } else if (collector_is_behind(heap)) {
-    assist(m);
   } else if (!heap->options.gc_threads && heap_collects(heap)) {
     worker_assist(m->worker, steering_now(&heap->parts.clock) + BRIEF_SLICE_NS);
   }

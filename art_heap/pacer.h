@@ -3,5 +3,5 @@
 
 #include "mutators/mutator.h"
 
-// For a running thread that is about to take `bytes` on the slow path. Takes one slice at most.
+// For a running thread that is about to take `bytes` on the slow path.
 void pace_allocation(mutator *m, size_t bytes);

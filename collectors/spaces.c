@@ -34,6 +34,7 @@ void spaces_init_worker(spaces_worker *w, collector *c, mutator *m) {
 static void *allocate_shared(spaces *s, spaces_worker *w, size_t bytes) {
   mutator *m = w->worker.mutator;
   if (art_cursor_fits(w->buffer.cursor, bytes)) return art_cursor_bump(w->buffer.cursor, bytes);
+  w->buffer.piece_bytes = MIN(w->buffer.piece_bytes, MAX_PIECE_BYTES >> m->throttle);
   art_cursor before = *w->buffer.cursor;
   span fresh;
   void *object = region_space_refill(&s->regions, &w->buffer, bytes, &m->stall, &fresh);

@@ -28,6 +28,7 @@ typedef struct mutator {
   stall stall;
   unsigned id;
   unsigned block_depth;
+  unsigned throttle;  // how often its next piece of memory is halved, because assists fall short
   unsigned barrier_calls;
   uint64_t stress_calls;
   art_error error;

@@ -135,7 +135,11 @@ static size_t count_live_bytes(const region_reaper *reaper, region *r, char *sta
     clear_stays_flags(reaper, memory);
   }
   size_t marked = collect_marks(reaper->space->marks, memory);
-  return marked && r->run_length ? REGION_BYTES : marked;
+  if (!marked) return 0;
+  if (r->run_length) return REGION_BYTES;
+  // An end that no object fitted in would only be wasted again by the copies.
+  size_t end_bytes = REGION_BYTES - r->filled_bytes;
+  return marked + (end_bytes < MAX_SHARING_BYTES ? end_bytes : 0);
 }
 
 static void poison(char *start, size_t bytes) {

@@ -21,7 +21,7 @@ typedef enum {
 typedef struct {
   region_state state;
   uint32_t run_length;    // 0 for a region that objects share
-  uint32_t live_bytes;    // at most; exact if it was marked in place
+  uint32_t live_bytes;    // at most
   uint32_t filled_bytes;  // handed out so far
   _Atomic bool retained;  // from-space, but one of its objects could not be copied
 } region;

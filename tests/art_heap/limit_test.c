@@ -1,0 +1,183 @@
+// The limit: what it bounds, how full a heap can be, and what happens at the end.
+#include <string.h>
+#include <sys/resource.h>
+
+#include "base/machine.h"
+#include "tests/support/fixture.h"
+
+// The test runner is several times the size of a plain program, which takes under 2 MiB.
+static size_t runner_bytes;
+
+static void measure_runner(void) {
+  runner_bytes = excess(process_status("VmHWM") * KIB, 2 * MIB);
+}
+
+TestSuite(four_fifths_live, .init = measure_runner);
+TestSuite(limit, .init = measure_runner);
+
+static void expect_peak_within(size_t limit_bytes) {
+  if (UNDER_SANITIZER) return;
+  size_t peak = process_status("VmHWM") * KIB - runner_bytes,
+         bound = limit_bytes / 100 * 106 + 8 * MIB;
+  cr_assert_leq(peak, bound, "%zu KiB were resident, over %zu KiB", peak / KIB, bound / KIB);
+}
+
+typedef struct {
+  size_t limit_bytes, object_bytes;
+  bool has_slots;
+  unsigned threads;
+} churn;
+
+// Keeps 80% of the limit alive, and replaces it at random, which leaves every region part empty.
+static void replace_at_random(fixture *f, art_mutator *m, unsigned index, void *context) {
+  const churn *c = context;
+  size_t count = c->limit_bytes / 100 * 80 / c->threads / (c->object_bytes + sizeof(art_slot));
+  size_t payload = c->object_bytes - sizeof(art_array);
+  art_root table = art_keep(m, art_new_array(m, f->slots, count));
+  uint64_t random = index;
+  size_t replacements = UNDER_SANITIZER ? count / 4 : 2 * count;
+  for (size_t i = 0; i < count + replacements; i++) {
+    art_bytes *o = c->has_slots ? art_new_array(m, f->slots, payload / sizeof(art_slot))
+                                : art_new_array(m, f->bytes, payload);
+    if (!o) cr_assert_fail("after %zu of %zu: %s", i, count, art_last_error(m)->message);
+    memset(o->at, 1, payload);
+    art_slots *holder = art_get(table);
+    art_store(m, holder, &holder->at[i < count ? i : next_random(&random) % count], o);
+  }
+}
+
+static void keep_running(const char *options, churn c) {
+  fixture *f = fixture_open(options);
+  f->event_count = MAX_RECORDED;  // the record would count as resident memory
+  run_threads(f, c.threads, replace_at_random, &c);
+  expect_peak_within(c.limit_bytes);
+  fixture_close(f);
+}
+
+#define FOUR_FIFTHS_LIVE(name, options, ...)     \
+  Test(four_fifths_live, name) {                 \
+    keep_running(options, (churn){__VA_ARGS__}); \
+  }
+
+FOUR_FIFTHS_LIVE(in_small_objects, "-Xmx64m", 64 * MIB, 64, false, 1)
+FOUR_FIFTHS_LIVE(in_a_tiny_heap, "-Xmx2m", 2 * MIB, 64, false, 1)
+FOUR_FIFTHS_LIVE(on_eight_threads, "-Xmx32m", 32 * MIB, 200, false, 8)
+FOUR_FIFTHS_LIVE(under_arts_policy, "-Xmx32m -XX:GcPolicy=art", 32 * MIB, 200, false, 1)
+FOUR_FIFTHS_LIVE(without_a_daemon, "-Xmx32m -XX:GcThreads=0", 32 * MIB, 200, true, 1)
+FOUR_FIFTHS_LIVE(without_generations, "-Xmx32m -Xgc:nogenerational_cc", 32 * MIB, 200, false, 2)
+FOUR_FIFTHS_LIVE(just_under_large, "-Xmx64m", 64 * MIB, 12 * KIB - 8, false, 2)
+FOUR_FIFTHS_LIVE(just_large, "-Xmx64m", 64 * MIB, 12 * KIB, false, 2)
+FOUR_FIFTHS_LIVE(in_arrays_that_fit_regions_badly, "-Xmx64m", 64 * MIB, 29136, true, 1)
+FOUR_FIFTHS_LIVE(in_arrays_of_half_a_region, "-Xmx64m", 64 * MIB, 130 * KIB, true, 1)
+FOUR_FIFTHS_LIVE(in_runs_of_regions, "-Xmx64m", 64 * MIB, 460 * KIB, true, 2)
+
+Test(limit, holds_when_memory_moves_between_the_spaces) {
+  fixture *f = fixture_open("-Xms96m -Xmx96m");
+  f->event_count = MAX_RECORDED;
+  for (size_t round = 0; round < 6; round++) {
+    art_scope scope = art_scope_open(f->m);
+    if (round % 3 == 0) {
+      new_list(f, f->m, 80 * MIB / sizeof(cell));
+    } else {
+      art_bytes *big = round % 3 == 1 ? art_new_array(f->m, f->bytes, 90 * MIB)
+                                      : art_new_array(f->m, f->slots, 90 * MIB / 8);
+      cr_assert(big, "%s", art_last_error(f->m)->message);
+      memset(big->at, 1, 90 * MIB);
+    }
+    art_scope_close(f->m, scope);
+  }
+  expect_peak_within(96 * MIB);
+  fixture_close(f);
+}
+
+static size_t fill(fixture *f, art_mutator *m, art_root list) {
+  size_t count = 0;
+  for (cell *c; (c = art_new(m, f->cell)); count++) {
+    c->value = count;
+    art_store(m, c, &c->next, art_get(list));
+    art_set(list, c);
+  }
+  return count;
+}
+
+Test(limit, a_full_heap_says_why_and_works_again_once_something_is_dropped) {
+  fixture *f = fixture_open("-Xmx32m");
+  art_root list = art_keep(f->m, NULL);
+  for (size_t round = 0; round < 2; round++) {
+    size_t count = fill(f, f->m, list);
+    cr_assert_geq(count * sizeof(cell), 32 * MIB / 100 * 96);
+    cr_assert_eq(art_last_error(f->m)->status, ART_OUT_OF_MEMORY);
+    const char *message = art_last_error(f->m)->message;
+    cr_assert(strstr(message, "Failed to allocate a 32 byte allocation with "), "%s", message);
+    cr_assert(strstr(message, "growth limit 33554432"), "%s", message);
+    expect_list(f->m, art_get(list), count);
+    art_set(list, NULL);
+  }
+  fixture_close(f);
+}
+
+static void fill_and_recover(fixture *f, art_mutator *m, unsigned index, void *context) {
+  (void)index, (void)context;
+  art_root list = art_keep(m, NULL);
+  for (size_t round = 0; round < 3; round++) {
+    size_t count = fill(f, m, list);
+    expect_list(m, art_get(list), count);
+    art_set(list, NULL);
+  }
+}
+
+Test(limit, threads_that_run_out_together_lose_nothing) {
+  fixture *f = fixture_open("-Xmx8m");
+  run_threads(f, 6, fill_and_recover, NULL);
+  fixture_close(f);
+}
+
+static void compete_for_room(fixture *f, art_mutator *m, unsigned index, void *context) {
+  _Atomic bool *done = context;
+  while (index > 0 && !*done) make_garbage(f, m, MIB);
+  for (size_t i = 0; index == 0 && i < 30; i++) {
+    if (!art_new_array(m, f->bytes, 12 * MIB)) cr_assert_fail("%s", art_last_error(m)->message);
+  }
+  *done = true;
+}
+
+Test(limit, a_big_request_is_not_starved_by_threads_that_make_garbage) {
+  fixture *f = fixture_open("-Xms16m -Xmx16m");
+  _Atomic bool done = false;
+  run_threads(f, 5, compete_for_room, (void *)&done);
+  fixture_close(f);
+}
+
+Test(limit, defaults_to_a_quarter_of_memory_and_a_small_program_stays_small) {
+  size_t before = process_status("VmRSS");
+  fixture *f = fixture_open("");
+  f->event_count = MAX_RECORDED;
+  cr_assert_eq(stats_of(f).limit_bytes, round_down(machine_memory_bytes() / 4, MIB));
+  new_list(f, f->m, 10000);
+  make_garbage(f, f->m, 500 * MIB);
+  cr_assert_leq(stats_of(f).mean_used_bytes, 3 * MIB);
+  if (!UNDER_SANITIZER) cr_assert_leq(process_status("VmHWM"), before + 6 * KIB);
+  fixture_close(f);
+}
+
+Test(limit, the_target_follows_the_live_data_up_and_down) {
+  fixture *f = fixture_open("-Xmx1g");
+  art_root list = new_list(f, f->m, 40 * MIB / sizeof(cell));
+  art_collect(f->m, ART_FULL);
+  cr_assert_float_eq((double)stats_of(f).target_bytes / MIB, 80, 2);
+  art_set(list, NULL);
+  art_collect(f->m, ART_FULL);
+  cr_assert_eq(stats_of(f).target_bytes, 2 * MIB);
+  fixture_close(f);
+}
+
+#if !UNDER_SANITIZER  // which needs terabytes of addresses itself
+Test(limit, fits_under_ulimit_by_default_and_otherwise_says_what_it_needs) {
+  cr_assert_eq(setrlimit(RLIMIT_AS, &(struct rlimit){2 * GIB, 2 * GIB}), 0);
+  fixture_close(fixture_open(""));
+  art_error error;
+  cr_assert_null(art_heap_create(&(art_config){.options = "-Xmx1g"}, &error));
+  cr_assert_eq(error.status, ART_SYSTEM_REFUSED);
+  cr_assert(strstr(error.message, "address space"), "%s", error.message);
+}
+#endif

@@ -1,0 +1,312 @@
+#include <string.h>
+#include <sys/mman.h>
+
+#include "art_heap/heap.h"
+#include "collectors/cc/cc.h"
+#include "tests/support/fixture.h"
+
+// Leaves the next steps to the test.
+#define MANUAL "-Xms64m -Xmx64m -XX:GcThreads=0 -XX:GcPolicy=art"
+
+static cc *collector_of(const fixture *f) {
+  return (cc *)f->heap->collector;
+}
+
+static void run_plan(fixture *f, cycle_plan plan) {
+  cycles_claim(mutator_of(f->m));
+  cycles_run(mutator_of(f->m), &plan);
+  stall_end(mutator_of(f->m));
+}
+
+// Flips, and traces nothing but the roots.
+static void flip_only(fixture *f, cycle_plan plan) {
+  mutator *m = mutator_of(f->m);
+  cycles_claim(m);
+  cc_begin(m->worker, &plan, UINT64_MAX);
+  stall_end(m);
+  cr_assert_eq(collector_of(f)->phase, PHASE_TRACE);
+}
+
+static const cycle_plan young_plan = {.kind = ART_YOUNG, .nursery_survival = 1};
+static const cycle_plan full_plan = {
+    .kind = ART_FULL, .nursery_survival = 1, .evacuate_below = SPARSE_OCCUPANCY};
+
+static const art_cycle *last_cycle(const fixture *f) {
+  return &last_event(f, ART_EVENT_CYCLE)->cycle;
+}
+
+Test(cc, young_cycle_moves_survivors_once_and_frees_the_rest) {
+  fixture *f = fixture_open(MANUAL);
+  art_root list = new_list(f, f->m, 1000);
+  void *born_at = art_get(list);
+  make_garbage(f, f->m, 4 * MIB);
+  art_collect(f->m, ART_YOUNG);
+  void *promoted_to = art_get(list);
+  cr_assert_neq(promoted_to, born_at);
+  cr_assert_eq(last_cycle(f)->copied_bytes, 1000 * sizeof(cell));
+  cr_assert_eq(stats_of(f).used_bytes, REGION_BYTES);
+  art_collect(f->m, ART_YOUNG);
+  cr_assert_eq(art_get(list), promoted_to);
+  cr_assert_eq(last_cycle(f)->live_bytes, 0);
+  expect_list(f->m, art_get(list), 1000);
+  fixture_close(f);
+}
+
+Test(cc, young_cycle_visits_only_the_old_slots_that_were_stored_to) {
+  fixture *f = fixture_open(MANUAL);
+  art_root array = art_keep(f->m, art_new_array(f->m, f->slots, 1000000));
+  art_collect(f->m, ART_YOUNG);
+  cell *young = new_cell(f, f->m, 42);
+  art_slots *old = art_get(array);
+  art_store(f->m, old, &old->at[777777], young);
+  art_collect(f->m, ART_YOUNG);
+  cr_assert_lt(f->heap->collector->work_units, 10);
+  cell *moved = art_load(f->m, &old->at[777777]);
+  cr_assert(moved != young && moved->value == 42);
+  fixture_close(f);
+}
+
+Test(cc, load_barrier_copies_and_heals_before_the_tracer_comes) {
+  fixture *f = fixture_open(MANUAL);
+  art_root list = new_list(f, f->m, 3);
+  flip_only(f, young_plan);
+  cell *first = art_get(list);
+  uint64_t stale = first->next.bits;
+  cell *second = art_load(f->m, &first->next);
+  cr_assert_neq((uintptr_t)second, stale);
+  cr_assert_eq(first->next.bits, (uintptr_t)second);
+  second->value = 99;
+  cycles_finish(mutator_of(f->m));
+  cr_assert_eq(((cell *)art_load(f->m, &first->next))->value, 99);
+  fixture_close(f);
+}
+
+Test(cc, store_over_a_from_space_value_is_remembered) {
+  fixture *f = fixture_open(MANUAL);
+  art_root list = new_list(f, f->m, 2);
+  flip_only(f, young_plan);
+  cell *holder = art_get(list);
+  worker *w = mutator_of(f->m)->worker;
+  cell *young = spaces_allocate(w, type_info_of(f->cell), sizeof(cell));  // takes no step
+  *young = (cell){.header = f->cell->header, .value = 7};
+  art_store(f->m, holder, &holder->next, young);
+  expect_sound(f->m);
+  art_collect(f->m, ART_YOUNG);
+  cr_assert_eq(((cell *)art_load(f->m, &holder->next))->value, 7);
+  fixture_close(f);
+}
+
+Test(cc, object_hidden_behind_the_tracer_survives_marking) {
+  fixture *f = fixture_open(MANUAL);
+  art_root list = new_list(f, f->m, 3), hideout = art_keep(f->m, NULL);
+  art_collect(f->m, ART_YOUNG);
+  cycle_plan mark_only = {.kind = ART_FULL};
+  flip_only(f, mark_only);
+  cell *first = art_get(list);
+  art_set(hideout, art_load(f->m, &first->next));
+  art_store(f->m, first, &first->next, NULL);
+  cycles_finish(mutator_of(f->m));
+  cr_assert_eq(last_cycle(f)->live_bytes, 3 * sizeof(cell));
+  expect_list(f->m, art_get(hideout), 2);
+  fixture_close(f);
+}
+
+// Leaves one cell in every `keep` in the list.
+static void thin_out(art_mutator *m, cell *list, size_t keep) {
+  while (list) {
+    cell *next = list;
+    for (size_t i = 0; next && i < keep; i++) next = art_load(m, &next->next);
+    art_store(m, list, &list->next, next);
+    list = next;
+  }
+}
+
+enum { CELLS_PER_REGION = REGION_BYTES / sizeof(cell) };
+
+Test(cc, full_cycle_evacuates_sparse_regions_and_leaves_dense_ones) {
+  fixture *f = fixture_open(MANUAL);
+  art_root dense = new_list(f, f->m, 8 * (size_t)CELLS_PER_REGION);
+  art_collect(f->m, ART_YOUNG);
+  art_root sparse = new_list(f, f->m, 8 * (size_t)CELLS_PER_REGION);
+  art_collect(f->m, ART_YOUNG);
+  thin_out(f->m, art_get(sparse), 4);
+  void *dense_at = art_get(dense);
+
+  run_plan(f, full_plan);
+  cr_assert_eq(last_cycle(f)->copied_bytes, 0, "the first only measures");
+  run_plan(f, full_plan);
+  cr_assert_eq(last_cycle(f)->copied_bytes, 2 * REGION_BYTES);
+  cr_assert_eq(stats_of(f).used_bytes, 10 * REGION_BYTES);
+  cr_assert_eq(art_get(dense), dense_at);
+  fixture_close(f);
+}
+
+Test(cc, explicit_collection_compacts_even_a_heap_with_no_room) {
+  fixture *f = fixture_open("-Xmx32m");
+  art_root list = new_list(f, f->m, 120 * (size_t)CELLS_PER_REGION);
+  thin_out(f->m, art_get(list), 2);
+  art_collect(f->m, ART_FULL);
+  cr_assert_leq(stats_of(f).used_bytes, 62 * REGION_BYTES);
+  cr_assert_leq(stats_of(f).committed_bytes, 62 * REGION_BYTES + 16 * MIB);
+  fixture_close(f);
+}
+
+Test(cc, running_out_of_room_to_copy_is_survived) {
+  fixture *f = fixture_open(MANUAL);
+  size_t count = 200 * (size_t)CELLS_PER_REGION;
+  art_root list = new_list(f, f->m, count);
+  cr_assert_eq(cycles_of(f), 0);
+  run_plan(f, (cycle_plan){.kind = ART_YOUNG, .nursery_survival = 0, .takes_all_room = true});
+  const art_cycle *cycle = last_cycle(f);
+  cr_assert_eq(cycle->live_bytes, count * sizeof(cell));
+  cr_assert_eq(cycle->copied_bytes, (64 + 1) * MIB - 200 * REGION_BYTES, "all the room there was");
+  expect_sound(f->m);
+  art_collect(f->m, ART_FULL);  // those that stayed are traced again like any other
+  expect_list(f->m, art_get(list), count);
+  fixture_close(f);
+}
+
+Test(cc, overflowing_the_remembered_set_loses_nothing) {
+  fixture *f = fixture_open(MANUAL);
+  enum { SLOTS = 1 << 20 };
+  art_root array = art_keep(f->m, art_new_array(f->m, f->slots, SLOTS));
+  art_collect(f->m, ART_YOUNG);
+  for (uint64_t round = 0; round < 2; round++) {
+    cell *young = new_cell(f, f->m, round);
+    art_slots *old = art_get(array);
+    for (size_t i = 0; i < SLOTS; i += 2) art_store(f->m, old, &old->at[i], young);
+    cr_assert(!remembered_set_is_complete(&collector_of(f)->remembered));
+    if (round == 0) {
+      run_plan(f, young_plan);
+      cr_assert(last_cycle(f)->untraced);
+    } else {
+      art_collect(f->m, ART_YOUNG);
+      cr_assert_eq(last_cycle(f)->kind, ART_FULL);
+    }
+    expect_sound(f->m);
+    cr_assert_eq(((cell *)art_load(f->m, &old->at[SLOTS - 2]))->value, round);
+  }
+  fixture_close(f);
+}
+
+// Each cell leaves its `next` on the stack while its `other` is followed.
+Test(cc, a_trace_deeper_than_the_work_lists_loses_nothing) {
+  fixture *f = fixture_open(MANUAL);
+  enum { DEPTH = 500000 };
+  art_root comb = art_keep(f->m, NULL);
+  for (size_t i = 0; i < DEPTH; i++) {
+    cell *tooth = new_cell(f, f->m, i);
+    art_scope scope = art_scope_open(f->m);
+    art_root kept = art_keep(f->m, tooth);
+    cell *spine = new_cell(f, f->m, i);
+    art_store(f->m, spine, &spine->next, art_get(kept));
+    art_store(f->m, spine, &spine->other, art_get(comb));
+    art_scope_close(f->m, scope);
+    art_set(comb, spine);
+  }
+  art_collect(f->m, ART_YOUNG);
+  cr_assert_eq(collector_of(f)->blocks.touched, collector_of(f)->blocks.capacity);
+  cr_assert_eq(last_cycle(f)->live_bytes, 2 * sizeof(cell) * DEPTH);
+  fixture_close(f);
+}
+
+static size_t resident_pages(const void *start, size_t bytes) {
+  char *first = (char *)round_up((uintptr_t)start, page_bytes());
+  size_t pages = bytes / page_bytes() - 1, resident = 0;
+  unsigned char map[1024];
+  cr_assert(pages <= sizeof map && mincore(first, pages * page_bytes(), map) == 0);
+  for (size_t i = 0; i < pages; i++) resident += map[i] & 1;
+  return resident;
+}
+
+Test(cc, large_object_never_moves_dies_young_and_gives_its_pages_back) {
+  fixture *f = fixture_open(MANUAL);
+  art_root kept = art_keep(f->m, art_new_array(f->m, f->bytes, 12 * KIB));
+  void *kept_at = art_get(kept);
+  art_bytes *dropped = art_new_array(f->m, f->bytes, MIB);
+  memset(dropped->at, 1, MIB);
+  cr_assert_gt(resident_pages(dropped, MIB), 0);
+  art_collect(f->m, ART_YOUNG);
+  cr_assert_eq(last_cycle(f)->freed_large_objects, 1);
+  cr_assert_eq(resident_pages(dropped, MIB), 0);
+  art_collect(f->m, ART_FULL);
+  cr_assert_eq(art_get(kept), kept_at);
+  fixture_close(f);
+}
+
+Test(cc, last_slot_of_an_array_of_any_size_survives_every_kind_of_cycle) {
+  static const size_t lengths[] = {1, 1533, 1534, 4094, 4095, 29000, 32766, 32767, 65534, 300001};
+  fixture *f = fixture_open(MANUAL);
+  art_root arrays[COUNT_OF(lengths)];
+  for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+    arrays[i] = art_keep(f->m, art_new_array(f->m, f->slots, lengths[i]));
+  }
+  const cycle_plan plans[] = {young_plan, full_plan, {.untraced = true}, young_plan, full_plan};
+  for (size_t round = 0; round < COUNT_OF(plans); round++) {
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+      cell *c = new_cell(f, f->m, round + i);
+      art_slots *array = art_get(arrays[i]);
+      art_store(f->m, array, &array->at[lengths[i] - 1], c);
+    }
+    run_plan(f, plans[round]);
+    expect_sound(f->m);
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+      art_slots *array = art_get(arrays[i]);
+      cr_assert_eq(((cell *)art_load(f->m, &array->at[lengths[i] - 1]))->value, round + i);
+    }
+  }
+  fixture_close(f);
+}
+
+Test(cc, labelling_is_finished_before_the_pause) {
+  fixture *f = fixture_open("-Xms512m -Xmx512m -XX:GcThreads=0 -XX:GcPolicy=art");
+  make_garbage(f, f->m, 300 * MIB);
+  mutator *m = mutator_of(f->m);
+  cycles_claim(m);
+  cc_begin(m->worker, &full_plan, 0);
+  size_t steps = 1;
+  for (; collector_of(f)->phase == PHASE_LABEL; steps++) {
+    cr_assert_eq(stats_of(f).pauses.count, 0);
+    cc_work(m->worker, 0);
+  }
+  cr_assert_geq(steps, 3);
+  fixture_close(f);
+}
+
+Test(cc, cycle_ends_while_every_thread_is_blocked) {
+  fixture *f = fixture_open("-Xms64m -Xmx64m -XX:GcThreads=1 -XX:GcPolicy=art");
+  art_root list = new_list(f, f->m, 500000);
+  mutator *m = mutator_of(f->m);
+  cycles_claim(m);
+  cycles_start(m, &young_plan, (cycle_pace){0}, 0);
+  art_block(f->m);
+  while (cycles_of(f) == 0) sched_yield();
+  art_unblock(f->m);
+  expect_list(f->m, art_get(list), 500000);
+  fixture_close(f);
+}
+
+Test(cc, without_generations_every_cycle_is_full) {
+  fixture *f = fixture_open("-Xmx16m -Xgc:CC,nogenerational_cc");
+  art_root list = new_list(f, f->m, 10000);
+  make_garbage(f, f->m, 64 * MIB);
+  art_collect(f->m, ART_YOUNG);
+  cr_assert_eq(stats_of(f).young_cycles, 0);
+  cr_assert_geq(stats_of(f).full_cycles, 4);
+  expect_list(f->m, art_get(list), 10000);
+  fixture_close(f);
+}
+
+Test(no_gc, never_collects_and_says_so_when_full) {
+  fixture *f = fixture_open("-Xmx8m -Xgc:NoGC");
+  cell *first = new_cell(f, f->m, 5);
+  cr_assert_eq(art_collect(f->m, ART_FULL), ART_OK);
+  size_t count = 1;
+  while (art_new(f->m, f->cell)) count++;
+  cr_assert_eq(count, 8 * MIB / sizeof(cell));
+  cr_assert_eq(art_last_error(f->m)->status, ART_OUT_OF_MEMORY);
+  cr_assert(strstr(art_last_error(f->m)->message, "never frees"));
+  cr_assert_eq(cycles_of(f), 0);
+  cr_assert_eq(first->value, 5);
+  fixture_close(f);
+}

@@ -1,0 +1,62 @@
+// A heap with the calling thread attached, and the small objects that whole-heap tests build with.
+#pragma once
+
+#include <criterion/criterion.h>
+#include <pthread.h>
+
+#include "artheap.h"
+#include "base/units.h"
+
+typedef struct {
+  art_header header;
+  art_slot next, other;
+  uint64_t value;
+} cell;
+
+enum { MAX_RECORDED = 1 << 16 };
+
+typedef struct {
+  art_heap *heap;
+  art_mutator *m;
+  const art_type *cell, *bytes, *slots;
+  art_event *events;  // the first MAX_RECORDED; read them once no cycle can be running
+  size_t event_count;
+} fixture;
+
+fixture *fixture_open(const char *options);
+
+// Verifies the heap, then destroys it.
+void fixture_close(fixture *f);
+
+art_stats stats_of(const fixture *f);
+uint64_t cycles_of(const fixture *f);
+const art_event *last_event(const fixture *f, art_event_kind kind);
+void expect_sound(art_mutator *m);
+
+// These take the thread's own mutator, and fail the test if there is no room.
+cell *new_cell(const fixture *f, art_mutator *m, uint64_t value);
+void push_cell(const fixture *f, art_mutator *m, art_root list, uint64_t value);
+void make_garbage(const fixture *f, art_mutator *m, size_t bytes);
+
+// A list of the values count - 1 down to 0.
+art_root new_list(const fixture *f, art_mutator *m, size_t count);
+void expect_list(art_mutator *m, const cell *list, size_t count);
+
+// Runs `body` on `count` attached threads, with the caller blocked until they have all left.
+typedef void thread_body(fixture *f, art_mutator *m, unsigned index, void *context);
+void run_threads(fixture *f, unsigned count, thread_body *body, void *context);
+
+// A field of /proc/self/status, such as "VmHWM", in its own unit.
+size_t process_status(const char *field);
+
+static inline uint64_t next_random(uint64_t *state) {
+  *state = *state * 6364136223846793005U + 1442695040888963407U;
+  return *state >> 33;
+}
+
+// A sanitizer's own memory hides the heap's.
+#if defined(__SANITIZE_ADDRESS__) || defined(ART_UNDER_TSAN)
+#define UNDER_SANITIZER 1
+#else
+#define UNDER_SANITIZER 0
+#endif

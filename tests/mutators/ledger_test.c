@@ -1,0 +1,44 @@
+#include "mutators/ledger.h"
+
+#include <criterion/criterion.h>
+
+static event_stream events;
+static stall_ledger ledger = {.events = &events};
+static mutator thread = {.ledger = &ledger, .id = 7};
+static art_event last;
+static int event_count;
+
+static void hear(const art_event *event, void *context) {
+  (void)context;
+  last = *event;
+  event_count++;
+}
+
+static void listen_for_stalls(void) {
+  events_init(&events);
+  events_subscribe(&events, EVENT_BIT(ART_EVENT_STALL), hear, NULL);
+}
+
+TestSuite(stall_ledger, .init = listen_for_stalls);
+
+Test(stall_ledger, stalls_in_a_row_are_one_event_with_all_their_causes) {
+  stall_note(&thread.stall, ART_STALL_PAUSE);
+  uint64_t began_ns = thread.stall.began_ns -= MILLISECOND;
+  stall_note(&thread.stall, ART_STALL_ROOTS);
+  stall_end(&thread);
+  stall_end(&thread);
+  cr_assert(event_count == 1 && ledger.short_stalls_ns == 0);
+  cr_assert(last.start_ns == began_ns && last.duration_ns >= MILLISECOND);
+  cr_assert(last.stall.thread == 7 && last.stall.causes == (ART_STALL_PAUSE | ART_STALL_ROOTS));
+}
+
+Test(stall_ledger, slow_barrier_sample_is_an_event_and_stands_for_others_of_a_microsecond) {
+  int samples = 0;
+  for (int call = 0; call < 4 * 251; call++) samples += barrier_is_sampled(&thread);
+  cr_assert_eq(samples, 4);
+  ledger_begin_sample(&thread);
+  thread.stall.began_ns -= MILLISECOND;
+  ledger_end_sample(&thread, 0);
+  cr_assert(event_count == 1 && last.stall.causes == ART_STALL_BARRIER);
+  cr_assert(ledger.short_stalls_ns == 250 * MICROSECOND && ledger.work_ns == 250 * MICROSECOND);
+}

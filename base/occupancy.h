@@ -19,7 +19,8 @@ static inline size_t grade_live_bytes(size_t grade) {
 }
 
 static inline bool grade_is_below(size_t grade, double fraction) {
-  return (double)(grade * GRADE_BYTES) < fraction * CHUNK_BYTES;
+  size_t least_bytes = grade * GRADE_BYTES;
+  return (double)least_bytes < fraction * CHUNK_BYTES;
 }
 
 // What evacuating every region that is less than `fraction` full would gain, at least.

@@ -69,7 +69,8 @@ typedef struct {
 typedef struct policy_class {
   const char *name;
   size_t state_bytes;  // zeroed before the first call
-  // Called when the heap is created, with `ended` NULL, and after each cycle, whatever started it.
+  // Called after each cycle, whatever started it; and with `ended` NULL when the heap is created
+  // or `foreground` changes.
   // `decision` holds the previous one. No two calls overlap and no cycle is running.
   void (*decide)(void *state, const policy_settings *settings, const heap_figures *heap,
                  const cycle_figures *ended, policy_decision *decision);

@@ -32,8 +32,9 @@ did_not_say() { ! grep -q -F -e "$1" "$work/output" || fail "the output has '$1'
 
 enter_fresh_tree() {
   tree="$work/a tree for $promise"
-  mkdir -p "$tree/base" "$tree/perf/artgc" "$tree/tests"
+  mkdir -p "$tree/base" "$tree/malloc_space" "$tree/perf/artgc" "$tree/tests"
   cp -R "$root/configure" "$root/build.ninja" "$root/scripts" "$tree"
+  cp "$root"/malloc_space/jemalloc.[ch] "$tree/malloc_space"
   cd "$tree"
   cat >base/answer.c <<'END'
 int internal_answer(void);
@@ -136,6 +137,20 @@ sources_come_and_go_and_flags_survive_it() {
   did_not_say newcomer
 }
 
+system_jemalloc_builds_and_its_cost_is_named() {
+  expect 0 ./configure --jemalloc=system
+  said 'dlopen cannot load'
+  said --install-deps
+  expect 0 ninja
+  expect 0 nm -g --defined-only build/release/libartheap.a build/release/libartheap.so
+  did_not_say ' malloc'
+}
+
+jemalloc_folder_that_is_empty_is_named() {
+  expect 1 ./configure --jemalloc=nowhere
+  said "$tree/nowhere has no"
+}
+
 for promise in \
   unknown_option_is_named \
   target_of_32_bits_is_refused_by_name \
@@ -143,7 +158,9 @@ for promise in \
   missing_dependency_is_named_with_its_package \
   missing_optional_dependency_fails_only_its_targets \
   bare_ninja_builds_a_library_whose_internal_names_cannot_collide \
-  sources_come_and_go_and_flags_survive_it; do
+  sources_come_and_go_and_flags_survive_it \
+  system_jemalloc_builds_and_its_cost_is_named \
+  jemalloc_folder_that_is_empty_is_named; do
   enter_fresh_tree
   $promise
 done

@@ -1,0 +1,39 @@
+#include "malloc_space/jemalloc.h"
+
+#include <pthread.h>
+
+const char *private_malloc_conf =
+    // Nothing allocates from the automatic arenas or through a thread's cache.
+    "narenas:1,tcache:false,"
+    // Otherwise a destroyed arena's metadata stays mapped.
+    "retain:false,"
+    // An empty slab joins its neighbours at once, so that its addresses can serve any size.
+    "dirty_decay_ms:0,muzzy_decay_ms:0,"
+    // A huge page would make 2 MiB of each arena's metadata resident.
+    "thp:never";
+
+// MALLOC_CONF and /etc/malloc.conf are meant for the program's jemalloc. Ours finds neither.
+char *private_secure_getenv(const char *name) {
+  (void)name;
+  return NULL;
+}
+
+ssize_t private_readlink(const char *path, char *target, size_t bytes) {
+  (void)path, (void)target, (void)bytes;
+  return -1;
+}
+
+static void say_nothing(void *context, const char *message) {
+  (void)context, (void)message;
+}
+
+static void start(void) {
+  private_malloc_message = say_nothing;
+  private_mallctl("version", NULL, NULL, NULL, 0);
+}
+
+// jemalloc counts on starting before there are threads, and publishes its state with no fence.
+void jemalloc_start(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, start);
+}

@@ -1,0 +1,24 @@
+// The library's own copy of jemalloc. scripts/hide-jemalloc leaves it only the names below, so it
+// neither replaces the program's malloc nor meets a jemalloc of the program's. Any thread.
+#pragma once
+
+#include <jemalloc/jemalloc.h>
+#include <sys/types.h>
+
+#pragma GCC visibility push(hidden)
+
+// Comes before any other call. Until then jemalloc has mapped nothing.
+void jemalloc_start(void);
+
+extern __typeof__(mallctl) private_mallctl;
+extern __typeof__(mallocx) private_mallocx;
+extern __typeof__(sallocx) private_sallocx;
+extern __typeof__(sdallocx) private_sdallocx;
+extern __typeof__(malloc_message) private_malloc_message;
+
+// What jemalloc takes from us.
+extern const char *private_malloc_conf;
+char *private_secure_getenv(const char *name);
+ssize_t private_readlink(const char *path, char *target, size_t bytes);
+
+#pragma GCC visibility pop

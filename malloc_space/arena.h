@@ -7,6 +7,9 @@
 // The most that one block may be.
 #define MAX_ARENA_BLOCK_BYTES (16 * KIB)
 
+// The most that empty pages hold of the budget, where two of the system's pages are not more.
+#define MAX_ARENA_IDLE_BYTES (2 * MAX_ARENA_BLOCK_BYTES)
+
 typedef struct arena arena;
 
 // Costs a heap that never uses it nothing but this struct: jemalloc is first called by the first
@@ -14,11 +17,17 @@ typedef struct arena arena;
 // HUGE_PAGE_BYTES.
 arena *arena_create(span addresses, pool *p);
 
-// Forgets every block. Ignores NULL.
+// Forgets every block, and refunds their pages: the pool must still exist. Ignores NULL.
 void arena_destroy(arena *a);
 
-// A zeroed block, aligned to 16 bytes, or NULL if the pool has no room for it.
+// A zeroed block, aligned to 16 bytes, or NULL if the pool has no room for it. NULL too if jemalloc
+// refuses: its addresses or the system's are used up, 4,094 other arenas are in use, or the thread
+// is exiting and has run jemalloc's pthread key destructor.
 void *arena_take(arena *a, size_t bytes, stall *s);
 
-// Pages that this leaves empty go back to the system and to the pool's budget.
+// Pages that this leaves empty go back to the system and to the pool's budget, but for the last
+// few, which stay so that taking and giving in turn makes no system call.
 void arena_give(arena *a, void *block, stall *s);
+
+// Gives those last few back too.
+void arena_trim(arena *a, stall *s);

@@ -1,0 +1,245 @@
+// jemalloc decides where blocks go, and never touches them. The budget is kept here, by counting
+// the blocks on each of the system's pages. Charging for jemalloc's slabs instead would not do: on
+// ARM64 its page is 64 KiB, and the first block of a size would cost up to 448 KiB.
+#include "malloc_space/arena.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/check.h"
+#include "malloc_space/jemalloc.h"
+
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes) ((void)0)
+#endif
+
+enum {
+  BLOCK_ALIGNMENT = 16,
+  MAX_IDLE_PAGES = MAX_ARENA_IDLE_BYTES / (4 * KIB),
+};
+
+// A page is in use while a block overlaps it; then idle, and still resident; then released. The
+// pool is charged for those in use and those idle.
+struct arena {
+  extent_hooks_t hooks;  // first, because a hook is given only this
+  span addresses;
+  pool *pool;
+  unsigned page_shift;
+
+  pthread_mutex_t lock;  // guards the rest, and is held for every call into jemalloc's arena
+  unsigned index;        // jemalloc's name for the arena; 0 until the first block
+  size_t extent_bytes;   // how much of `addresses` jemalloc has been given
+  size_t charged_pages;
+  uint16_t *blocks_on_page;
+  size_t idle[MAX_IDLE_PAGES];
+  size_t idle_count, idle_capacity;
+};
+
+typedef struct {
+  size_t first, end;
+} page_range;
+
+// ---- Extents. With no hook for returning one, jemalloc keeps them all for reuse.
+
+// NOLINTBEGIN(misc-unused-parameters)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+static void *next_extent(extent_hooks_t *hooks, void *wanted, size_t bytes, size_t alignment,
+                         bool *zeroed, bool *committed, unsigned index) {
+  arena *a = (arena *)hooks;
+  size_t offset = round_up(a->extent_bytes, alignment);
+  if (wanted || offset + bytes > a->addresses.bytes) return NULL;
+  a->extent_bytes = offset + bytes;
+  *zeroed = *committed = true;
+  return a->addresses.start + offset;
+}
+
+// False is jemalloc's word for success.
+static bool allow_split(extent_hooks_t *hooks, void *start, size_t bytes, size_t low_bytes,
+                        size_t high_bytes, bool committed, unsigned index) {
+  return false;
+}
+
+static bool allow_merge(extent_hooks_t *hooks, void *low, size_t low_bytes, void *high,
+                        size_t high_bytes, bool committed, unsigned index) {
+  return false;
+}
+
+#pragma GCC diagnostic pop
+// NOLINTEND(misc-unused-parameters)
+
+// ---- Pages, with the lock held
+
+static page_range pages_under(const arena *a, const char *block, size_t bytes) {
+  size_t offset = (size_t)(block - a->addresses.start);
+  return (page_range){offset >> a->page_shift, ((offset + bytes - 1) >> a->page_shift) + 1};
+}
+
+static void refund(arena *a, size_t pages, stall *s) {
+  if (!pages) return;
+  a->charged_pages -= pages;
+  pool_refund(a->pool, pages << a->page_shift, s);
+}
+
+// Blocks tend to die in the order of their addresses, so neighbours share a system call.
+static void release_idle(arena *a, stall *s) {
+  for (size_t i = 0; i < a->idle_count;) {
+    page_range run = {a->idle[i], a->idle[i] + 1};
+    for (i++; i < a->idle_count; i++) {
+      if (a->idle[i] == run.end) {
+        run.end++;
+      } else if (a->idle[i] + 1 == run.first) {
+        run.first--;
+      } else {
+        break;
+      }
+    }
+    stall_note(s, ART_STALL_MEMORY);
+    pages_release((span){a->addresses.start + (run.first << a->page_shift), (run.end - run.first)
+                                                                                << a->page_shift});
+  }
+  refund(a, a->idle_count, s);
+  a->idle_count = 0;
+}
+
+static void make_idle(arena *a, size_t page, stall *s) {
+  if (a->idle_count == a->idle_capacity) release_idle(a, s);
+  a->idle[a->idle_count++] = page;
+}
+
+// Returns false if the page was not idle.
+static bool end_idleness(arena *a, size_t page) {
+  for (size_t i = 0; i < a->idle_count; i++) {
+    if (a->idle[i] != page) continue;
+    a->idle[i] = a->idle[--a->idle_count];
+    return true;
+  }
+  return false;
+}
+
+static bool charge_page(arena *a, stall *s) {
+  size_t bytes = (size_t)1 << a->page_shift;
+  if (!pool_charge(a->pool, bytes, s)) {
+    release_idle(a, s);
+    if (!pool_charge(a->pool, bytes, s)) return false;
+  }
+  a->charged_pages++;
+  return true;
+}
+
+static void vacate(arena *a, page_range pages, stall *s) {
+  for (size_t page = pages.first; page < pages.end; page++) {
+    CHECK(a->blocks_on_page[page] > 0);
+    if (--a->blocks_on_page[page] == 0) make_idle(a, page, s);
+  }
+}
+
+static bool occupy(arena *a, page_range pages, stall *s) {
+  for (size_t page = pages.first; page < pages.end; page++) {
+    if (!a->blocks_on_page[page] && !end_idleness(a, page) && !charge_page(a, s)) {
+      vacate(a, (page_range){pages.first, page}, s);
+      release_idle(a, s);
+      return false;
+    }
+    a->blocks_on_page[page]++;
+  }
+  return true;
+}
+
+// ---- The life cycle
+
+static size_t page_table_bytes(const arena *a) {
+  return (a->addresses.bytes >> a->page_shift) * sizeof *a->blocks_on_page;
+}
+
+arena *arena_create(span addresses, pool *p) {
+  arena *a = allocate_aligned(sizeof *a);
+  if (!a) return NULL;
+  *a = (arena){
+      .hooks = {.alloc = next_extent, .split = allow_split, .merge = allow_merge},
+      .addresses = addresses,
+      .pool = p,
+      .page_shift = (unsigned)__builtin_ctzl(page_bytes()),
+      .lock = LOCK_INITIALIZER,
+      .idle_capacity = clamp(MAX_ARENA_IDLE_BYTES / page_bytes(), 2, MAX_IDLE_PAGES),
+  };
+  return a;
+}
+
+static bool open_arena(arena *a, stall *s) {
+  stall_note(s, ART_STALL_MEMORY);
+  if (!a->blocks_on_page) a->blocks_on_page = pages_map(page_table_bytes(a));
+  if (!a->blocks_on_page) return false;
+  jemalloc_start();
+  // jemalloc's arena_config_t, which its header leaves out. Metadata that came through the hooks
+  // would lie among the objects.
+  struct {
+    extent_hooks_t *hooks;
+    bool metadata_use_hooks;
+  } config = {&a->hooks, false};
+  size_t index_bytes = sizeof a->index;
+  return private_mallctl("experimental.arenas_create_ext", &a->index, &index_bytes, &config,
+                         sizeof config) == 0;
+}
+
+void arena_destroy(arena *a) {
+  if (!a) return;
+  if (a->index) {
+    char command[32];
+    snprintf(command, sizeof command, "arena.%u.destroy", a->index);
+    private_mallctl(command, NULL, NULL, NULL, 0);
+  }
+  // Poison would outlive the mapping.
+  ASAN_UNPOISON_MEMORY_REGION(a->addresses.start, a->extent_bytes);
+  refund(a, a->charged_pages, NULL);
+  pages_unmap(a->blocks_on_page, page_table_bytes(a));
+  free(a);
+}
+
+// ---- Blocks
+
+static char *place_block(arena *a, size_t bytes, stall *s) {
+  // A size class that is a multiple of the alignment is aligned to it.
+  char *block = private_mallocx(round_up(MAX(bytes, 1), BLOCK_ALIGNMENT),
+                                MALLOCX_ARENA(a->index) | MALLOCX_TCACHE_NONE);
+  if (!block) return NULL;
+  size_t class_bytes = private_sallocx(block, 0);
+  // Once jemalloc has seen a thread exit, it serves that thread from an arena of its own choice.
+  if (span_holds(a->addresses, (uintptr_t)block) &&
+      occupy(a, pages_under(a, block, class_bytes), s)) {
+    return block;
+  }
+  private_sdallocx(block, class_bytes, MALLOCX_TCACHE_NONE);
+  return NULL;
+}
+
+void *arena_take(arena *a, size_t bytes, stall *s) {
+  CHECK(bytes <= MAX_ARENA_BLOCK_BYTES);
+  lock(&a->lock, s);
+  char *block = a->index || open_arena(a, s) ? place_block(a, bytes, s) : NULL;
+  unlock(&a->lock);
+  if (!block) return NULL;
+  ASAN_UNPOISON_MEMORY_REGION(block, bytes);
+  return memset(block, 0, bytes);
+}
+
+void arena_give(arena *a, void *block, stall *s) {
+  CHECK(span_holds(a->addresses, (uintptr_t)block));
+  lock(&a->lock, s);
+  size_t class_bytes = private_sallocx(block, 0);
+  ASAN_POISON_MEMORY_REGION(block, class_bytes);
+  private_sdallocx(block, class_bytes, MALLOCX_TCACHE_NONE);
+  vacate(a, pages_under(a, block, class_bytes), s);
+  unlock(&a->lock);
+}
+
+void arena_trim(arena *a, stall *s) {
+  lock(&a->lock, s);
+  release_idle(a, s);
+  unlock(&a->lock);
+}

@@ -174,8 +174,7 @@ arena *arena_create(span addresses, pool *p) {
 static bool open_arena(arena *a, stall *s) {
   stall_note(s, ART_STALL_MEMORY);
   if (!a->blocks_on_page) a->blocks_on_page = pages_map(page_table_bytes(a));
-  if (!a->blocks_on_page) return false;
-  jemalloc_start();
+  if (!a->blocks_on_page || !jemalloc_start()) return false;
   // jemalloc's arena_config_t, which its header leaves out. Metadata that came through the hooks
   // would lie among the objects.
   struct {

@@ -27,13 +27,16 @@ static void say_nothing(void *context, const char *message) {
   (void)context, (void)message;
 }
 
+static bool started;
+
 static void start(void) {
   private_malloc_message = say_nothing;
-  private_mallctl("version", NULL, NULL, NULL, 0);
+  started = private_mallctl("version", NULL, NULL, NULL, 0) == 0;
 }
 
 // jemalloc counts on starting before there are threads, and publishes its state with no fence.
-void jemalloc_start(void) {
+bool jemalloc_start(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, start);
+  return started;
 }

@@ -3,12 +3,14 @@
 #pragma once
 
 #include <jemalloc/jemalloc.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 #pragma GCC visibility push(hidden)
 
-// Comes before any other call. Until then jemalloc has mapped nothing.
-void jemalloc_start(void);
+// Comes before any other call; until then jemalloc has mapped nothing. Returns false, for good, if
+// the system refused: a second attempt from another thread would wait for the first for ever.
+bool jemalloc_start(void);
 
 extern __typeof__(mallctl) private_mallctl;
 extern __typeof__(mallocx) private_mallocx;

@@ -233,6 +233,18 @@ Test(arena, exiting_thread_can_give_and_gets_no_block_from_elsewhere) {
   cr_assert_eq(charged_bytes(), 0);
 }
 
+static void *expect_refusal(void *unused) {
+  if (take(32)) abort();
+  return unused;
+}
+
+Test(arena, take_fails_on_every_thread_if_jemalloc_cannot_start) {
+  open_rig(&the, MIB);
+  for (pthread_key_t key; pthread_key_create(&key, NULL) == 0;) continue;
+  cr_assert_null(take(32));
+  run_threads(expect_refusal);
+}
+
 // ---- The process
 
 static void live_and_die(int times) {

@@ -4,6 +4,7 @@
 #include "art_heap/collect.h"
 #include "art_heap/heap.h"
 #include "base/error.h"
+#include "inspect/check_mode.h"
 #include "mutators/roots.h"
 
 static void free_mutator(mutator *m) {
@@ -19,6 +20,7 @@ art_mutator *art_attach(art_heap *heap, art_error *error) {
     return NULL;
   }
   mutator *m = allocate_aligned(sizeof *m);
+  if (m) m->checker = heap->parts.checker;
   if (m) m->worker = heap->collector->ops->create_worker(heap->collector, m);
   if (!m || !m->worker || !roots_init(m) || pthread_setspecific(heap->attached, m) != 0) {
     free_mutator(m);
@@ -28,8 +30,10 @@ art_mutator *art_attach(art_heap *heap, art_error *error) {
   m->heap = heap;
   m->barriers = &heap->collector->barriers;
   m->ledger = &heap->ledger;
-  m->fast.table = heap->parts.addresses.table;
-  m->fast.requests = heap->parts.stressed ? REQUEST_STRESS : 0;
+  m->thread = pthread_self();
+  m->fast.table = m->checker ? check_mode_table(m->checker) : heap->parts.addresses.table;
+  m->fast.tag = heap->parts.addresses.encoding.tag;
+  m->fast.requests = heap->options.stress_interval ? REQUEST_STRESS : 0;
   threads_add(&heap->parts.threads, m);
   worker_unblock(m->worker);
   stall_end(m);
@@ -41,8 +45,10 @@ void art_detach(art_mutator *self) {
   mutator *m = mutator_of(self);
   art_heap *heap = m->heap;
   if (m->block_depth) worker_unblock(m->worker);
+  roots_check_closed(m, "art_detach");
   // With nothing left for a pause to collect from it, the thread can leave while blocked.
   self->root_top = m->root_stack;
+  root_sets_orphan(&heap->parts.root_sets, m);
   relaxed_sub(&heap->parts.allocated_bytes, mutator_retire_buffer(m));
   if (m->barriers->remembered) remembered_set_flush(m->barriers->remembered, m);
   worker_block(m->worker);
@@ -61,12 +67,14 @@ void art_block(art_mutator *self) {
 
 void art_unblock(art_mutator *self) {
   mutator *m = mutator_of(self);
+  if (!m->block_depth) misuse(m, ART_BAD_STATE, "art_unblock", "the thread is not blocked");
   if (!m->block_depth || --m->block_depth) return;
   worker_unblock(m->worker);
   stall_end(m);
 }
 
 bool ensure_running(mutator *m, const char *call) {
+  check_thread(m, call);
   return !m->block_depth ||
          fail(&m->error, ART_BAD_STATE, "%s was called between art_block and art_unblock", call);
 }
@@ -79,7 +87,7 @@ void heap_safepoint(mutator *m) {
 
 void art_poll_slow(art_mutator *self) {
   mutator *m = mutator_of(self);
-  if (m->block_depth) return;
+  if (!ensure_running(m, "art_poll")) return;
   heap_safepoint(m);
   stall_end(m);
 }

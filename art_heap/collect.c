@@ -1,19 +1,23 @@
 #include "art_heap/collect.h"
 
 #include "art_heap/heap.h"
+#include "inspect/root_walk.h"
 #include "inspect/verify.h"
 
 #define EVERY_REGION 2.0
 
 // Assumes nothing about what will survive.
-static void collect(mutator *m, art_cycle_kind kind, art_cycle_cause cause, double evacuate_below) {
-  cycle_plan plan = {
+static cycle_plan cautious_plan(art_cycle_kind kind, art_cycle_cause cause) {
+  return (cycle_plan){
       .kind = kind,
       .cause = cause,
       .nursery_survival = 1,
-      .evacuate_below = evacuate_below,
+      .evacuate_below = EVERY_REGION,
       .takes_all_room = true,
   };
+}
+
+static void collect(mutator *m, cycle_plan plan) {
   cycles_claim(m);
   cycles_run(m, &plan);
 }
@@ -24,14 +28,21 @@ bool compact_further(mutator *m, compaction *progress) {
   if (progress->passes > 0 && gaps < 2 * CHUNK_BYTES) return false;
   if (progress->passes > 1 && gaps + CHUNK_BYTES / 2 > progress->gap_bytes) return false;
   progress->gap_bytes = gaps;
-  collect(m, ART_FULL, progress->cause, progress->passes++ ? COMPACTION_OCCUPANCY : EVERY_REGION);
+  cycle_plan plan = cautious_plan(ART_FULL, progress->cause);
+  if (progress->passes++) plan.evacuate_below = COMPACTION_OCCUPANCY;
+  plan.clears_soft = plan.takes_census = progress->clears_soft;
+  collect(m, plan);
   return true;
 }
 
 void collect_for_stress(mutator *m) {
   if (!heap_collects(m->heap)) return;
-  if (m->heap->options.generational) collect(m, ART_YOUNG, ART_CAUSE_STRESS, 0);
-  collect(m, ART_FULL, ART_CAUSE_STRESS, EVERY_REGION);
+  cycle_plan full = cautious_plan(ART_FULL, ART_CAUSE_STRESS);
+  collect(m, cautious_plan(ART_YOUNG, ART_CAUSE_STRESS));
+  if (m->heap->options.generational) collect(m, full);
+  if (!m->checker) return;
+  cycles_claim(m);
+  cycles_start(m, &full, (cycle_pace){0}, 0);
 }
 
 static void give_pages_back(mutator *m) {
@@ -52,7 +63,7 @@ art_status art_collect(art_mutator *self, art_cycle_kind kind) {
   if (!ensure_running(m, "art_collect")) return m->error.status;
   if (!heap_collects(m->heap)) return ART_OK;
   if (kind == ART_YOUNG) {
-    collect(m, ART_YOUNG, ART_CAUSE_EXPLICIT, SPARSE_OCCUPANCY);
+    collect(m, cautious_plan(ART_YOUNG, ART_CAUSE_EXPLICIT));
   } else {
     compaction progress = {.cause = ART_CAUSE_EXPLICIT};
     while (compact_further(m, &progress)) continue;
@@ -62,15 +73,44 @@ art_status art_collect(art_mutator *self, art_cycle_kind kind) {
   return ART_OK;
 }
 
+// ---- Looking at a heap that stands still
+
+static void freeze(mutator *m) {
+  cycles_claim(m);
+  threads_stop(&m->heap->parts.threads, m);
+}
+
+static void thaw(mutator *m) {
+  threads_resume(&m->heap->parts.threads);
+  cycles_release(m->heap);
+  forget_stall(m);
+}
+
 art_status art_verify(art_mutator *self) {
   mutator *m = mutator_of(self);
-  art_heap *heap = m->heap;
   if (!ensure_running(m, "art_verify")) return m->error.status;
-  cycles_claim(m);
-  threads_stop(&heap->parts.threads, m);
-  bool sound = verify_heap(heap->collector, &m->error);
-  threads_resume(&heap->parts.threads);
-  cycles_release(heap);
-  forget_stall(m);
+  freeze(m);
+  bool sound = verify_heap(m->heap->collector, &m->error);
+  thaw(m);
   return sound ? ART_OK : m->error.status;
+}
+
+typedef struct {
+  void (*report)(const art_root_info *root, void *context);
+  void *context;
+} root_reporter;
+
+static void report_root(const found_root *root, void *context) {
+  const root_reporter *reporter = context;
+  reporter->report(&root->info, reporter->context);
+}
+
+art_status art_each_root(art_mutator *self,
+                         void (*report)(const art_root_info *root, void *context), void *context) {
+  mutator *m = mutator_of(self);
+  if (!ensure_running(m, "art_each_root")) return m->error.status;
+  freeze(m);
+  walk_roots(&m->heap->parts, report_root, &(root_reporter){report, context});
+  thaw(m);
+  return ART_OK;
 }

@@ -6,6 +6,7 @@
 
 typedef struct {
   art_cycle_cause cause;
+  bool clears_soft;
   unsigned passes;
   size_t gap_bytes;  // after the last pass
 } compaction;
@@ -15,5 +16,5 @@ typedef struct {
 bool compact_further(mutator *m, compaction *progress);
 
 // A young cycle, which shows a missing barrier, then one that moves everything, which shows a
-// missing root.
+// missing root. In check mode a third is left open.
 void collect_for_stress(mutator *m);

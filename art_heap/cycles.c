@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "art_heap/heap.h"
+#include "inspect/check_mode.h"
 
 // A busy tracer answers a call for work sooner than this, and sooner than a sleeper would wake.
 #define SPIN_NS (10 * MICROSECOND)
@@ -45,6 +46,9 @@ static void announce_decision(art_heap *heap, uint64_t now_ns) {
 static void cycle_ended(void *context, const cycle_figures *figures, uint64_t start_ns) {
   art_heap *heap = context;
   consult_policy(heap, figures);
+  if (figures->cycle.kind == ART_FULL) {
+    relaxed_store(&heap->settled_external_bytes, relaxed_load(&heap->external_bytes));
+  }
   relaxed_store(&heap->cycles.gap_bytes,
                 occupancy_gain_bytes(heap->collector->occupancy, COMPACTION_OCCUPANCY));
   uint64_t now_ns = clock_now();
@@ -60,7 +64,7 @@ bool cycles_init(art_heap *heap) {
   cycle_control *cycles = &heap->cycles;
   heap->parts.cycle_ended = cycle_ended;
   heap->parts.context = heap;
-  cycles->slice_seed = options->seed;
+  cycles->slice_seed = scramble(options->seed);
   cycles->settings = (policy_settings){
       .start_bytes = options->start_bytes,
       .limit_bytes = options->limit_bytes,
@@ -92,9 +96,7 @@ void cycles_destroy(art_heap *heap) {
 uint64_t slice_deadline(art_heap *heap) {
   uint64_t length_ns = SLICE_NS;
   if (heap->options.seeded) {
-    uint64_t golden = 0x9E3779B97F4A7C15U;  // 2^64 over the golden ratio
-    uint64_t draw = relaxed_add(&heap->cycles.slice_seed, golden) + golden;
-    length_ns = 1 + ((draw ^ draw >> 31) * golden >> 32) % (2 * SLICE_NS);
+    length_ns = 1 + scramble(relaxed_add(&heap->cycles.slice_seed, 1)) % (2 * SLICE_NS);
   }
   return steering_now(&heap->parts.clock) + length_ns;
 }
@@ -103,7 +105,8 @@ void cycles_help(mutator *m, uint32_t ticket, uint64_t deadline_ns, uint64_t sle
   worker_safepoint(m->worker);
   if (heap_collects(m->heap) && worker_assist(m->worker, deadline_ns)) return;
   worker_block(m->worker);
-  bell_wait(&m->heap->parts.waiter_bell, ticket, SPIN_NS, sleep_ns);
+  uint64_t patience_ns = threads_check_patience(&m->heap->parts.threads);
+  bell_wait(&m->heap->parts.waiter_bell, ticket, SPIN_NS, MIN(sleep_ns, patience_ns));
   worker_unblock(m->worker);
 }
 
@@ -146,20 +149,41 @@ void cycles_release(art_heap *heap) {
 
 // ---- Starting
 
-void cycles_start(mutator *m, const cycle_plan *plan, cycle_pace pace, uint64_t deadline_ns) {
+static void begin(mutator *m, cycle_plan plan, cycle_pace pace, uint64_t deadline_ns) {
   art_heap *heap = m->heap;
+  if (m->checker) {
+    plan.untraced = false;
+    // Under stress a young cycle has just shown the heap sound.
+    if (plan.cause != ART_CAUSE_STRESS || plan.kind == ART_YOUNG)
+      check_mode_verify(heap->collector, m);
+  }
   relaxed_store(&heap->cycles.allocated_at_start, relaxed_load(&heap->parts.allocated_bytes));
   relaxed_store(&heap->cycles.expected_units, pace.expected_units);
   relaxed_store(&heap->cycles.runway_bytes, pace.runway_bytes);
   stall_note(&m->stall, ART_STALL_ASSIST);
-  heap->collector->ops->begin(m->worker, plan, deadline_ns);
-  if (!worker_assist(m->worker, deadline_ns)) collector_wake(heap->collector);
+  heap->collector->ops->begin(m->worker, &plan, deadline_ns);
+}
+
+static void begin_and_work(mutator *m, const cycle_plan *plan, cycle_pace pace,
+                           uint64_t deadline_ns) {
+  begin(m, *plan, pace, deadline_ns);
+  if (!worker_assist(m->worker, deadline_ns)) collector_wake(m->heap->collector);
+}
+
+void cycles_start(mutator *m, const cycle_plan *plan, cycle_pace pace, uint64_t deadline_ns) {
+  if (!m->checker) {
+    begin_and_work(m, plan, pace, deadline_ns);
+    return;
+  }
+  // The program goes on with nothing traced, so a load that skips its barrier gets a stale address.
+  begin(m, *plan, pace, UINT64_MAX);
+  mutator_request(m, REQUEST_SHARE);
 }
 
 void cycles_run(mutator *m, const cycle_plan *plan) {
   art_heap *heap = m->heap;
   uint64_t releases = atomic_load(&heap->cycles.releases);
   // This thread works until the end, so the others need not.
-  cycles_start(m, plan, (cycle_pace){0}, slice_deadline(heap));
+  begin_and_work(m, plan, (cycle_pace){0}, slice_deadline(heap));
   cycles_help_until(m, released_since, releases);
 }

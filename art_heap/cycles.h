@@ -35,7 +35,8 @@ bool cycles_try_claim(art_heap *heap);
 void cycles_claim(mutator *m);
 void cycles_release(art_heap *heap);  // without having started a cycle
 
-// With the claim, which the cycle's end releases. Works on it until the deadline.
+// With the claim, which the cycle's end releases. Works on it until the deadline; in check mode,
+// leaves it until the next safepoint.
 void cycles_start(mutator *m, const cycle_plan *plan, cycle_pace pace, uint64_t deadline_ns);
 
 // With the claim: starts a cycle and sees it through.

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "inspect/check_mode.h"
 #include "inspect/log_line.h"
 
 static void detach_at_exit(void *m) {
@@ -15,12 +16,17 @@ static bool refused(art_error *error, const char *what) {
   return fail(error, ART_SYSTEM_REFUSED, "cannot create a heap: the system refused %s", what);
 }
 
-static bool init_parts(heap_parts *parts, const heap_options *options, art_error *error) {
+static bool init_parts(heap_parts *parts, const heap_options *options, art_encoding encoding,
+                       art_error *error) {
   parts->generational = options->generational;
-  parts->stressed = options->stress_interval;
+  parts->stressed = options->stress_interval || options->check;
   parts->clock.counts_work = options->seeded;
   threads_init(&parts->threads);
   events_init(&parts->events);
+  root_sets_init(&parts->root_sets);
+  parts->destructible.lock = LOCK_INITIALIZER;
+  parts->finalizers =
+      (finalizer_set){.registered.lock = LOCK_INITIALIZER, .lock = LOCK_INITIALIZER};
   if (!address_space_init(&parts->addresses, options->maximum_bytes)) {
     return fail(error, ART_SYSTEM_REFUSED,
                 "cannot create a heap: the system refused the %s of address space that a limit of "
@@ -28,10 +34,33 @@ static bool init_parts(heap_parts *parts, const heap_options *options, art_error
                 pretty_size(address_space_bytes(options->maximum_bytes)).text,
                 pretty_size(options->maximum_bytes).text);
   }
+  if (!address_space_set_encoding(&parts->addresses, encoding)) {
+    return fail(
+        error, ART_BAD_ARGUMENT,
+        "cannot create a heap: the encoding's mask may have only the top 16 bits and the low "
+        "3, and must cover its tag");
+  }
   handles_init(&parts->handles, parts->addresses.handles);
-  return (pool_init(&parts->pool, parts->addresses.chunks, options->limit_bytes, parts->stressed) &&
-          type_table_init(&parts->types)) ||
+  parts->arena = arena_create(parts->addresses.arena, &parts->pool);
+  return (parts->arena &&
+          pool_init(&parts->pool, parts->addresses.chunks, options->limit_bytes, parts->stressed) &&
+          type_table_init(&parts->types) &&
+          references_init(&parts->references, options->limit_bytes) &&
+          intern_table_init(&parts->interned, &parts->pool) &&
+          (!options->check || check_mode_start(parts, options->patience_ns))) ||
          refused(error, "memory for its tables");
+}
+
+static void destroy_parts(heap_parts *parts) {
+  destructors_run_all(parts);
+  check_mode_stop(parts);
+  intern_table_destroy(&parts->interned);
+  references_destroy(&parts->references);
+  root_sets_destroy(&parts->root_sets);
+  arena_destroy(parts->arena);
+  type_table_destroy(&parts->types);
+  pool_destroy(&parts->pool);
+  address_space_destroy(&parts->addresses);
 }
 
 static void subscribe(art_heap *heap, const art_config *config) {
@@ -45,25 +74,10 @@ static void subscribe(art_heap *heap, const art_config *config) {
   }
 }
 
-static bool define_array_types(art_heap *heap, art_error *error) {
-  static const art_field whole_element = {"", 0};
-  static const art_type_spec bytes = {
-      .name = "bytes", .size = sizeof(art_bytes), .element_size = 1};
-  static const art_type_spec slots = {
-      .name = "slots",
-      .size = sizeof(art_slots),
-      .element_size = sizeof(art_slot),
-      .element_slots = &whole_element,
-      .element_slot_count = 1,
-  };
-  heap->bytes_type = art_define_type(heap, &bytes, error);
-  heap->slots_type = art_define_type(heap, &slots, error);
-  return heap->bytes_type && heap->slots_type;
-}
-
 static bool assemble(art_heap *heap, const art_config *config, art_error *error) {
   if (!options_parse(config, &heap->options, error) ||
-      !init_parts(&heap->parts, &heap->options, error) || !define_array_types(heap, error)) {
+      !init_parts(&heap->parts, &heap->options, config->encoding, error) ||
+      !builtin_types_define(&heap->builtin, &heap->parts.types, error)) {
     return false;
   }
   subscribe(heap, config);
@@ -80,9 +94,7 @@ static void dismantle(art_heap *heap) {
   cycles_destroy(heap);
   if (heap->collector) heap->collector->ops->destroy(heap->collector);
   if (heap->has_key) pthread_key_delete(heap->attached);
-  type_table_destroy(&heap->parts.types);
-  pool_destroy(&heap->parts.pool);
-  address_space_destroy(&heap->parts.addresses);
+  destroy_parts(&heap->parts);
   free(heap);
 }
 
@@ -117,6 +129,7 @@ void art_heap_stats(art_heap *heap, art_stats *stats) {
       .mean_used_bytes = pool_mean_used_bytes(p),
       .committed_bytes = pool_committed_bytes(p),
       .allocated_bytes = relaxed_load(&heap->parts.allocated_bytes),
+      .external_bytes = relaxed_load(&heap->external_bytes),
       .gc_cpu_ns = daemons_cpu_ns(heap) + relaxed_load(&heap->ledger.work_ns),
   };
   statistics_read(&heap->statistics, stats);
@@ -130,11 +143,11 @@ const art_type *art_define_type(art_heap *heap, const art_type_spec *spec, art_e
 }
 
 const art_type *art_bytes_type(const art_heap *heap) {
-  return heap->bytes_type;
+  return heap->builtin.bytes;
 }
 
 const art_type *art_slots_type(const art_heap *heap) {
-  return heap->slots_type;
+  return heap->builtin.slots;
 }
 
 const art_type *art_type_of(const art_mutator *m, const void *object) {

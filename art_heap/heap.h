@@ -1,6 +1,7 @@
 // A heap as a whole. Private to this folder, and to tests.
 #pragma once
 
+#include "art_heap/builtin_types.h"
 #include "art_heap/cycles.h"
 #include "art_heap/daemons.h"
 #include "art_heap/options.h"
@@ -16,11 +17,14 @@ struct art_heap {
   daemon_pool daemons;
   stall_ledger ledger;
   statistics statistics;
-  const art_type *bytes_type, *slots_type;
+  builtin_types builtin;
 
   pthread_key_t attached;  // this thread's mutator
   bool has_key;
-  _Atomic bool rescuing;  // one thread is on the last step before out of memory
+  _Atomic size_t external_bytes;
+  _Atomic size_t settled_external_bytes;  // after the last full cycle, or the least since
+  _Atomic bool has_soft_references;       // or has had
+  _Atomic bool rescuing;                  // one thread is on the last step before out of memory
 };
 
 static inline bool heap_collects(const art_heap *heap) {

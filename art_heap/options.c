@@ -129,6 +129,13 @@ static bool set_seed(const parser *p, const char *text) {
          expected(p, "a whole number below 2^64");
 }
 
+static bool set_patience(const parser *p, const char *text) {
+  uint64_t ms;
+  if (!read_count(text, 1, UINT32_MAX, &ms)) return expected(p, "a number of milliseconds");
+  p->options->patience_ns = ms * MILLISECOND;
+  return true;
+}
+
 static bool set_policy(const parser *p, const char *text) {
   nearest_word nearest = {.wanted = text, .wanted_length = strlen(text)};
   for (size_t i = 0; i < COUNT_OF(policies); i++) {
@@ -145,8 +152,8 @@ static bool set_verbose(const parser *p, const char *text) {
 }
 
 static bool set_gc_word(const parser *p, const char *word) {
-  static const char *const switches[] = {"generational_cc", "nogenerational_cc", "gcstress",
-                                         "nogcstress"};
+  static const char *const switches[] = {
+      "generational_cc", "nogenerational_cc", "gcstress", "nogcstress", "check", "nocheck"};
   heap_options *options = p->options;
   nearest_word nearest = {.wanted = word, .wanted_length = strlen(word)};
   for (size_t i = 0; i < COUNT_OF(collectors); i++) {
@@ -161,6 +168,8 @@ static bool set_gc_word(const parser *p, const char *word) {
   const char *name = on ? word : word + 2;
   if (strcmp(name, "generational_cc") == 0) {
     options->generational = on;
+  } else if (strcmp(name, "check") == 0) {
+    options->check = on;
   } else if (strcmp(name, "gcstress") == 0) {
     options->stress_interval = on;
   } else if (strncmp(word, "gcstress=", strlen("gcstress=")) == 0) {
@@ -195,6 +204,7 @@ static const struct {
     {"-XX:GcPolicy=", set_policy},
     {"-XX:GcThreads=", set_threads},
     {"-XX:GcSeed=", set_seed},
+    {"-XX:ThreadSuspendTimeout=", set_patience},
     {"-verbose:", set_verbose},
 };
 
@@ -240,11 +250,12 @@ static bool apply_all(heap_options *options, const char *text, const char *origi
 
 #define DEFAULT_START_BYTES (2 * MIB)
 #define DEFAULT_MIN_FREE_BYTES (512 * KIB)
+#define DEFAULT_PATIENCE_NS (3 * SECOND)
 #define UNSET_THREADS (MAX_GC_THREADS + 1)
 
-// A heap reserves four times its limit in addresses, and leaves half of those to the program.
+// A heap reserves six times its limit in addresses, and leaves half of those to the program.
 static size_t default_maximum_bytes(void) {
-  size_t by_memory = machine_memory_bytes() / 4, by_addresses = machine_address_space_bytes() / 8;
+  size_t by_memory = machine_memory_bytes() / 4, by_addresses = machine_address_space_bytes() / 12;
   return clamp(round_down(MIN(by_memory, by_addresses), MIB), MIN_HEAP_BYTES, MAX_HEAP_BYTES);
 }
 
@@ -277,6 +288,10 @@ static bool settle(heap_options *o, bool start_at_limit, art_error *error) {
                 "-XX:GcThreads=%u",
                 o->gc_threads);
   }
+  if (o->patience_ns && !o->check) {
+    return fail(error, ART_BAD_OPTION, "bad options: -XX:ThreadSuspendTimeout needs -Xgc:check");
+  }
+  if (!o->patience_ns) o->patience_ns = DEFAULT_PATIENCE_NS;
   // On one core a daemon could only take turns with the program, in turns far longer than a slice.
   if (o->gc_threads == UNSET_THREADS) o->gc_threads = !o->seeded && machine_cores() > 1;
   return true;

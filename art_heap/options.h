@@ -20,6 +20,8 @@ typedef struct {
   const struct policy_class *policy;
   bool generational;
   uint64_t stress_interval;  // 0 without gcstress
+  bool check;
+  uint64_t patience_ns;  // -XX:ThreadSuspendTimeout
   unsigned gc_threads;
   bool seeded;
   uint64_t seed;

@@ -74,8 +74,11 @@ static void assist(mutator *m, size_t bytes) {
   m->throttle = MIN(m->throttle + 1, MAX_THROTTLE);
 }
 
-void pace_allocation(mutator *m, size_t bytes) {
+void pace_allocation(mutator *m, size_t bytes, bool refills) {
   art_heap *heap = m->heap;
+  m->unpaced_bytes += bytes;
+  if (!refills && m->unpaced_bytes < BYTES_PER_SLICE >> m->throttle) return;
+  m->unpaced_bytes = 0;
   if (heap->options.seeded) {
     steering_count(&heap->parts.clock,
                    MAX(bytes, BYTES_PER_SLICE >> m->throttle) / SEEDED_BYTES_PER_NS);

@@ -3,5 +3,6 @@
 
 #include "mutators/mutator.h"
 
-// For a running thread that is about to take `bytes` on the slow path.
-void pace_allocation(mutator *m, size_t bytes);
+// For a running thread that is about to take `bytes` on the slow path. Unless it `refills` the
+// thread's buffer, small requests are added up and paced as one.
+void pace_allocation(mutator *m, size_t bytes, bool refills);

@@ -1,17 +1,22 @@
 #include "barriers/barriers.h"
 
-#include "los/los.h"
+#include "mutators/checks.h"
 #include "mutators/ledger.h"
+#include "objects/unmoved.h"
 
-bool is_young(const address_space *addresses, uint64_t bits) {
-  unsigned label = art_table_byte(addresses->table, bits);
-  if (!(label & young_label(addresses)) || !is_reference(addresses, bits)) return false;
-  return !(label & LABEL_LARGE) ||
-         large_record_of((void *)(uintptr_t)bits)->birth_epoch == addresses->epoch;
+bool is_young(const address_space *addresses, const void *object) {
+  unsigned label = label_of(addresses, object);
+  return (label & young_label(addresses)) &&
+         (!(label & LABEL_UNMOVED) || record_of(object)->birth_epoch == addresses->epoch);
 }
 
-uint64_t art_load_slow(art_mutator *self, const art_slot *slot, uint64_t bits) {
-  mutator *m = mutator_of(self);
+static bool refers_to_young(const address_space *addresses, uint64_t bits) {
+  return is_reference(addresses, bits) && is_young(addresses, art_unbox(bits));
+}
+
+// ---- Loads
+
+static uint64_t resolve(mutator *m, const art_slot *slot, uint64_t bits) {
   if (!is_reference(m->barriers->addresses, bits)) return bits;
   if (barrier_is_sampled(m)) {
     uint64_t clock_cost_ns = ledger_begin_sample(m);
@@ -24,26 +29,60 @@ uint64_t art_load_slow(art_mutator *self, const art_slot *slot, uint64_t bits) {
   return bits;
 }
 
+art_value barrier_load(mutator *m, const art_slot *slot) {
+  const address_space *addresses = m->barriers->addresses;
+  uint64_t bits = __atomic_load_n(&slot->bits, ART_SLOT_LOAD_ORDER);
+  if (!is_traced(addresses, bits)) return bits;
+  return m->barriers->resolve(m, (art_slot *)slot, bits);
+}
+
+uint64_t art_load_slow(art_mutator *self, const art_slot *slot, uint64_t bits) {
+  mutator *m = mutator_of(self);
+  if (!m->checker) return resolve(m, slot, bits);
+  m->checker->slot(m, NULL, slot, "art_load");
+  bits = barrier_load(m, slot);
+  m->checker->stored(m, slot, bits, false, "art_load");
+  stall_end(m);
+  return bits;
+}
+
+// ---- Stores
+
 // A young value that was in the slot was stored in this epoch, and so has been logged already. A
 // from-space value, young an epoch ago, has not.
-ALWAYS_INLINE void store(mutator *m, void *holder, art_slot *slot, uint64_t bits) {
+ALWAYS_INLINE void log_if_needed(mutator *m, const void *holder, art_slot *slot, uint64_t previous,
+                                 uint64_t bits) {
   const address_space *addresses = m->barriers->addresses;
-  uint64_t previous = __atomic_load_n(&slot->bits, ART_SLOT_LOAD_ORDER);
-  __atomic_store_n(&slot->bits, bits, __ATOMIC_RELEASE);  // pairs with ART_SLOT_LOAD_ORDER
-  if (m->barriers->remembered && is_young(addresses, bits) &&
-      !is_young(addresses, (uintptr_t)holder) && !is_young(addresses, previous)) {
+  if (m->barriers->remembered && refers_to_young(addresses, bits) &&
+      !(holder && is_young(addresses, holder)) && !refers_to_young(addresses, previous)) {
     remember(m->barriers->remembered, m, slot);
   }
 }
 
-void art_store_slow(art_mutator *self, void *holder, art_slot *slot, uint64_t bits) {
+void barrier_store(mutator *m, const void *holder, art_slot *slot, art_value value) {
+  uint64_t previous = __atomic_load_n(&slot->bits, ART_SLOT_LOAD_ORDER);
+  __atomic_store_n(&slot->bits, value, __ATOMIC_RELEASE);  // pairs with ART_SLOT_LOAD_ORDER
+  log_if_needed(m, holder, slot, previous, value);
+}
+
+bool barrier_swap(mutator *m, const void *holder, art_slot *slot, art_value loaded,
+                  art_value desired) {
+  bool swapped = __atomic_compare_exchange_n(&slot->bits, &loaded, desired, false, __ATOMIC_SEQ_CST,
+                                             __ATOMIC_SEQ_CST);
+  if (swapped) log_if_needed(m, holder, slot, loaded, desired);
+  return swapped;
+}
+
+void art_store_slow(art_mutator *self, void *holder, art_slot *slot, uint64_t bits,
+                    bool is_object) {
   mutator *m = mutator_of(self);
+  check_store(m, holder, slot, bits, is_object, is_object ? "art_store" : "art_store_value");
   if (barrier_is_sampled(m)) {
     uint64_t clock_cost_ns = ledger_begin_sample(m);
-    store(m, holder, slot, bits);
+    barrier_store(m, holder, slot, bits);
     ledger_end_sample(m, clock_cost_ns);
   } else {
-    store(m, holder, slot, bits);
+    barrier_store(m, holder, slot, bits);
     stall_end(m);
   }
 }

@@ -11,5 +11,14 @@ typedef struct barriers {
   remembered_set *remembered;  // NULL without young cycles
 } barriers;
 
-// Whether `bits` refer to an object that was allocated since the last flip. For a running thread.
-bool is_young(const address_space *addresses, uint64_t bits);
+// Whether it was allocated since the last flip. For a running thread, like the rest.
+bool is_young(const address_space *addresses, const void *object);
+
+// Both barriers, for the library's own use: no check mode, and the caller ends the stall. A slot
+// that is in no object has a NULL holder, and counts as old.
+art_value barrier_load(mutator *m, const art_slot *slot);
+void barrier_store(mutator *m, const void *holder, art_slot *slot, art_value value);
+
+// `loaded` has come from barrier_load, so the slot holds no stale form of it.
+bool barrier_swap(mutator *m, const void *holder, art_slot *slot, art_value loaded,
+                  art_value desired);

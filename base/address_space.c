@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 
-#define HANDLE_BYTES (ART_MAX_HANDLES * sizeof(art_slot))
+#define HANDLE_BYTES (ART_MAX_HANDLES * (sizeof(art_slot) + sizeof(char *)))
 
 // Twice the limit and a little more, so that a big object still finds adjacent addresses when the
 // survivors are scattered. Addresses cost no memory.
@@ -11,7 +11,7 @@ static size_t area_bytes(size_t maximum_bytes) {
 }
 
 size_t address_space_bytes(size_t maximum_bytes) {
-  return ART_TABLE_BYTES + HUGE_PAGE_BYTES + 2 * area_bytes(maximum_bytes) + HANDLE_BYTES;
+  return ART_TABLE_BYTES + HUGE_PAGE_BYTES + 3 * area_bytes(maximum_bytes) + HANDLE_BYTES;
 }
 
 bool address_space_init(address_space *space, size_t maximum_bytes) {
@@ -21,11 +21,13 @@ bool address_space_init(address_space *space, size_t maximum_bytes) {
   char *start = (char *)round_up((uintptr_t)mapping + ART_TABLE_BYTES, HUGE_PAGE_BYTES);
   size_t area = area_bytes(maximum_bytes);
   *space = (address_space){
-      .all = {start, 2 * area + HANDLE_BYTES},
+      .all = {start, 3 * area + HANDLE_BYTES},
       .chunks = {start, area},
       .pages = {start + area, area},
-      .handles = {start + 2 * area, HANDLE_BYTES},
-      .objects = {start, 2 * area},
+      .arena = {start + 2 * area, area},
+      .handles = {start + 3 * area, HANDLE_BYTES},
+      .objects = {start, 3 * area},
+      .encoding = {.mask = ~ART_ADDRESS_BITS},
       .mapping = {mapping, bytes},
       .table = (uint8_t *)mapping,
   };
@@ -34,4 +36,13 @@ bool address_space_init(address_space *space, size_t maximum_bytes) {
 
 void address_space_destroy(address_space *space) {
   pages_unmap(space->mapping.start, space->mapping.bytes);
+}
+
+bool address_space_set_encoding(address_space *space, art_encoding encoding) {
+  if ((encoding.mask & ART_ADDRESS_BITS) || (encoding.tag & ~encoding.mask)) return false;
+  const art_value low = sizeof(art_slot) - 1, high = ~(ART_ADDRESS_BITS | low);
+  if (!(encoding.mask & low)) encoding.mask |= low;
+  if (!(encoding.mask & high)) encoding.mask |= high;
+  space->encoding = encoding;
+  return true;
 }

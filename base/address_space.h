@@ -13,22 +13,25 @@ enum {
   LABEL_WATCHED = ART_TABLE_WATCHED,
   LABEL_YOUNG_EVEN = 0x08,  // filled in an even epoch
   LABEL_YOUNG_ODD = 0x10,
-  LABEL_LARGE = 0x20,  // shared by large objects, each with its own age and mark
+  LABEL_UNMOVED = 0x20,  // shared by large or non-moving objects, each with its own age and mark
 };
 _Static_assert((LABEL_EVACUATE | LABEL_MARK) == ART_TABLE_TRACED, "the load barrier's test");
 _Static_assert((LABEL_YOUNG_EVEN | LABEL_YOUNG_ODD) == ART_TABLE_WANTED, "the store barrier's");
 
 typedef struct {
-  span all;      // the next three, in order
-  span chunks;   // handed out by the pool
-  span pages;    // for the large object space
-  span handles;  // slots that are roots
-  span objects;  // the first two
+  span all;               // the next four, in order
+  span chunks;            // handed out by the pool
+  span pages;             // for the large object space
+  span arena;             // for non-moving objects and records
+  span handles;           // slots that are roots, and then their names
+  span objects;           // the first three
+  art_encoding encoding;  // its mask has every bit that must match
   span mapping;
   uint8_t *table;
   // Flips so far, written in the pause. What was allocated in this epoch is young, so one increment
   // makes the whole nursery old.
   uint64_t epoch;
+  uint64_t last_full_epoch, last_untraced_epoch;  // those that such a flip began
   unsigned old_label;  // LABEL_WATCHED under a collector that has a remembered set
 } address_space;
 
@@ -36,13 +39,22 @@ typedef struct {
 bool address_space_init(address_space *space, size_t maximum_bytes);
 void address_space_destroy(address_space *space);
 
+// Plain pointers are the default. Returns false if a reference could not be told from its address.
+bool address_space_set_encoding(address_space *space, art_encoding encoding);
+
 // How much address_space_init asks for.
 size_t address_space_bytes(size_t maximum_bytes);
 
 // Whether a slot's bits refer to an object, rather than to nothing or to something of the
 // program's.
 static inline bool is_reference(const address_space *space, uint64_t bits) {
-  return span_holds(space->objects, bits);
+  return (bits & space->encoding.mask) == space->encoding.tag &&
+         span_holds(space->objects, bits & ART_ADDRESS_BITS);
+}
+
+// Whether they refer to an object that a cycle may be collecting.
+static inline bool is_traced(const address_space *space, uint64_t bits) {
+  return (art_table_byte(space->table, bits) & ART_TABLE_TRACED) && is_reference(space, bits);
 }
 
 static inline unsigned label_of(const address_space *space, const void *address) {

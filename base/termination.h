@@ -20,7 +20,8 @@ typedef struct {
 
 #define TRACE_OPEN ((uint64_t)1)
 #define TRACE_ENDING ((uint64_t)2)
-#define TRACE_SOLO ((uint64_t)4)  // its one tracer uses no atomics, so nobody else may join
+#define TRACE_SOLO ((uint64_t)4)      // its one tracer uses no atomics, so nobody else may join
+#define TRACE_REVIVING ((uint64_t)8)  // the strong trace has ended, and this is the second
 #define TRACE_TRACER ((uint64_t)1 << 8)
 #define TRACE_SOURCE ((uint64_t)1 << 32)
 
@@ -69,12 +70,30 @@ static inline void termination_end_solo(termination *t) {
   atomic_fetch_and(&t->word, ~TRACE_SOLO);
 }
 
+static inline bool termination_is_reviving(termination *t) {
+  return atomic_load(&t->word) & TRACE_REVIVING;
+}
+
+// The rest are for the coordinator, which alone changes TRACE_REVIVING.
+static inline bool termination_advance(termination *t, uint64_t from, uint64_t to) {
+  return atomic_compare_exchange_strong(&t->word, &from, to);
+}
+
+static inline uint64_t termination_idle_word(termination *t) {
+  return TRACE_OPEN | (atomic_load(&t->word) & TRACE_REVIVING);
+}
+
 static inline bool termination_propose(termination *t) {
-  uint64_t idle = TRACE_OPEN;
-  return atomic_compare_exchange_strong(&t->word, &idle, TRACE_OPEN | TRACE_ENDING);
+  uint64_t idle = termination_idle_word(t);
+  return termination_advance(t, idle, idle | TRACE_ENDING);
 }
 
 static inline bool termination_confirm(termination *t) {
-  uint64_t proposed = TRACE_OPEN | TRACE_ENDING;
-  return atomic_compare_exchange_strong(&t->word, &proposed, 0);
+  return termination_advance(t, termination_idle_word(t) | TRACE_ENDING, 0);
+}
+
+// Confirms the end of the strong trace, and in the same instant opens a second, with one source.
+static inline bool termination_confirm_and_revive(termination *t) {
+  return termination_advance(t, TRACE_OPEN | TRACE_ENDING,
+                             TRACE_OPEN | TRACE_REVIVING | TRACE_SOURCE);
 }

@@ -33,3 +33,11 @@ static inline size_t clamp(size_t value, size_t low, size_t high) {
 static inline size_t excess(size_t value, size_t bound) {
   return value > bound ? value - bound : 0;
 }
+
+// Spreads every bit of a number over all 64.
+static inline uint64_t scramble(uint64_t number) {
+  const uint64_t golden = 0x9E3779B97F4A7C15U;  // 2^64 over the golden ratio
+  number = (number ^ number >> 32) * golden;
+  number = (number ^ number >> 29) * golden;
+  return number ^ number >> 32;
+}

@@ -20,8 +20,8 @@ bool worker_assist(worker *w, uint64_t deadline_ns) {
 }
 
 static bool hand_over(worker *w) {
-  mutator_clear_request(w->mutator, REQUEST_SHARE);
-  return w->collector->ops->hand_over && w->collector->ops->hand_over(w);
+  bool requested = mutator_clear_request(w->mutator, REQUEST_SHARE);
+  return (w->collector->ops->hand_over && w->collector->ops->hand_over(w)) || requested;
 }
 
 static void block(worker *w, bool briefly) {

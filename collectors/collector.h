@@ -7,19 +7,32 @@
 #include "barriers/barriers.h"
 #include "base/events.h"
 #include "base/pool.h"
+#include "collectors/finalizers.h"
+#include "collectors/intern_table.h"
+#include "collectors/references.h"
+#include "malloc_space/arena.h"
+#include "mutators/checks.h"
 #include "mutators/handles.h"
+#include "mutators/root_sets.h"
 #include "mutators/threads.h"
 #include "policies/policy.h"
 
 typedef struct collector collector;
 
 // The parts of a heap that outlast its collector.
-typedef struct {
+typedef struct heap_parts {
   address_space addresses;
   pool pool;
+  arena *arena;
   type_table types;
   thread_list threads;
   handle_table handles;
+  root_sets root_sets;
+  reference_processor references;
+  finalizer_set finalizers;
+  watch_set destructible;
+  intern_table interned;
+  checker *checker;  // NULL outside check mode
   event_stream events;
   steering_clock clock;
   _Atomic uint64_t allocated_bytes;
@@ -57,6 +70,9 @@ typedef struct collector_class {
 
   // Zeroed memory for an object, or NULL. Starts no cycle, but may block.
   void *(*allocate)(worker *w, const type_info *type, size_t bytes);
+  void *(*allocate_non_moving)(worker *w, const type_info *type, size_t bytes);
+  // Keeps an object that the thread holds from moving, or ends that. Pins are counted.
+  void (*pin)(worker *w, const void *object, bool pinned);
   heap_size (*size)(const collector *c);
   // Whether an object could be there, with the world stopped and no cycle running.
   bool (*holds)(collector *c, const void *object, size_t bytes);
@@ -72,6 +88,12 @@ typedef struct collector_class {
   bool (*hand_over)(worker *w);
   // For a thread with `roots_left`.
   void (*forward_own_roots)(worker *w);
+
+  // From a flip until the sweep: where the object is, or NULL if the trace has not reached it.
+  void *(*survivor)(const collector *c, void *object);
+  // Reaches it, and returns where it is; or NULL if the trace is over. Unless it `revives`, the end
+  // of the strong trace counts as that.
+  void *(*keep_alive)(worker *w, void *object, bool revives);
 } collector_class;
 
 // A collector's own state begins with this.

@@ -15,8 +15,9 @@ bool spaces_init(spaces *s, const collector_class *ops, heap_parts *parts) {
       .barriers = {.addresses = &parts->addresses},
       .occupancy = &nothing_measured,
   };
+  unmoved_init(&s->unmoved, &parts->addresses);
   return region_space_init(&s->regions, &parts->addresses, &parts->pool) &&
-         los_init(&s->large, &parts->addresses, &parts->pool, parts->stressed);
+         los_init(&s->large, parts->addresses.pages, &parts->pool, parts->stressed);
 }
 
 void spaces_destroy(spaces *s) {
@@ -53,22 +54,26 @@ static bool suits_a_run(size_t bytes) {
   return round_up(bytes, REGION_BYTES) - bytes <= bytes / 8;
 }
 
+static void *adopt_unmoved(spaces *s, unmoved_record *record, size_t bytes, stall *st) {
+  record->bytes = bytes;
+  unmoved_adopt(&s->unmoved, record, st);
+  return record + 1;
+}
+
 static void *allocate_alone(spaces *s, worker *w, size_t bytes, bool in_run) {
   stall *st = &w->mutator->stall;
+  size_t large_bytes = round_up(sizeof(unmoved_record) + bytes, LOS_UNIT_BYTES);
   if (bytes > pool_available_bytes(&s->collector.parts->pool)) return NULL;
   if (bytes >= BLOCKING_BYTES) worker_block(w);
   if (in_run) stall_end(w->mutator);  // zeroing is the program's own work
-  void *object =
-      in_run ? region_space_take_run(&s->regions, bytes, st) : los_take(&s->large, bytes, st);
+  void *memory =
+      in_run ? region_space_take_run(&s->regions, bytes, st) : los_take(&s->large, large_bytes, st);
   if (bytes >= BLOCKING_BYTES) worker_unblock(w);
-  if (!object) return NULL;
-  if (in_run) {
-    region_space_adopt_run(&s->regions, object, bytes, st);
-  } else {
-    los_adopt(&s->large, object, st);
-  }
+  if (!memory) return NULL;
   relaxed_add(&s->collector.parts->allocated_bytes, bytes);
-  return object;
+  if (!in_run) return adopt_unmoved(s, memory, large_bytes, st);
+  region_space_adopt_run(&s->regions, memory, bytes, st);
+  return memory;
 }
 
 void *spaces_allocate(worker *w, const type_info *type, size_t bytes) {
@@ -80,10 +85,31 @@ void *spaces_allocate(worker *w, const type_info *type, size_t bytes) {
   return allocate_alone(s, w, bytes, has_slots && suits_a_run(bytes));
 }
 
+void *spaces_allocate_non_moving(worker *w, const type_info *type, size_t bytes) {
+  (void)type;
+  spaces *s = (spaces *)w->collector;
+  if (bytes >= LARGE_OBJECT_BYTES) return allocate_alone(s, w, bytes, false);
+  size_t block_bytes = sizeof(unmoved_record) + bytes;
+  void *block = arena_take(s->collector.parts->arena, block_bytes, &w->mutator->stall);
+  if (!block) return NULL;
+  relaxed_add(&s->collector.parts->allocated_bytes, bytes);
+  return adopt_unmoved(s, block, block_bytes, &w->mutator->stall);
+}
+
+void spaces_pin(worker *w, const void *object, bool pinned) {
+  spaces *s = (spaces *)w->collector;
+  if (!span_holds(s->collector.parts->addresses.chunks, (uintptr_t)object)) return;
+  if (pinned) {
+    region_space_pin(&s->regions, object, &w->mutator->stall);
+  } else {
+    region_space_unpin(&s->regions, object);
+  }
+}
+
 heap_size spaces_size(const collector *c) {
   const spaces *s = (const spaces *)c;
   size_t unused = relaxed_load(&s->regions.unused_bytes);
-  size_t young = relaxed_load(&s->regions.nursery_bytes) + relaxed_load(&s->large.young_bytes);
+  size_t young = relaxed_load(&s->regions.nursery_bytes) + relaxed_load(&s->unmoved.young_bytes);
   return (heap_size){excess(pool_used_bytes(&c->parts->pool), unused), excess(young, unused)};
 }
 
@@ -92,5 +118,27 @@ bool spaces_hold(collector *c, const void *object, size_t bytes) {
   if (span_holds(c->parts->addresses.chunks, (uintptr_t)object)) {
     return region_space_holds(&s->regions, object, bytes);
   }
-  return los_holds(&s->large, object, bytes);
+  const unmoved_record *record = record_of(object);
+  bool is_large = span_holds(s->large.addresses, (uintptr_t)object);
+  return (!is_large || los_holds(&s->large, record)) && sizeof *record + bytes <= record->bytes;
+}
+
+bool spaces_sweep_unmoved(spaces *s, art_cycle *cycle, stall *st) {
+  if (s->dead_large.bytes) {
+    cycle->freed_large_bytes += los_free_some(&s->large, &s->dead_large, st);
+    return true;
+  }
+  unmoved_record *dead = NULL;
+  if (!unmoved_sweep(&s->unmoved, !cycle->untraced, &dead, st)) return false;
+  if (!dead) return true;
+  if (span_holds(s->large.addresses, (uintptr_t)dead)) {
+    s->dead_large = (span){(char *)dead, dead->bytes};
+    cycle->freed_large_objects++;
+  } else {
+    cycle->freed_bytes += dead->bytes;
+    if (s->collector.parts->stressed) poison(dead + 1, dead->bytes - sizeof *dead);
+    dead->bytes = 0;  // for the verifier
+    arena_give(s->collector.parts->arena, dead, st);
+  }
+  return true;
 }

@@ -14,7 +14,7 @@ typedef struct {
 enum { TRACER_STACK_RUNS = 2 * RUNS_PER_BLOCK };
 
 // For its worker's thread. Only while it has joined may it mark, copy, or hold work.
-typedef struct {
+typedef struct tracer {
   trace *trace;
   worker *worker;
   bool joined;
@@ -59,4 +59,18 @@ ALWAYS_INLINE slot_run tracer_pop(tracer *t) {
   if (ART_UNLIKELY(run->count > SLOTS_PER_PIECE)) return slot_run_split(run, SLOTS_PER_PIECE);
   t->top = run;
   return *run;
+}
+
+// Points a slot at its object's new address, and keeps its tag. By compare-and-swap, so that a
+// thread's store wins, unless the tracer is `solo`. The release pairs with ART_SLOT_LOAD_ORDER.
+ALWAYS_INLINE uint64_t heal(art_slot *slot, uint64_t stale, const void *object, bool solo) {
+  uint64_t bits = (stale & ~ART_ADDRESS_BITS) | (uintptr_t)object;
+  if (bits == stale) return bits;
+  if (solo) {
+    slot->bits = bits;
+  } else {
+    __atomic_compare_exchange_n(&slot->bits, &stale, bits, false, __ATOMIC_RELEASE,
+                                __ATOMIC_RELAXED);
+  }
+  return bits;
 }

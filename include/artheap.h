@@ -6,6 +6,7 @@
 //  2. A reference inside an object is an art_slot, read by art_load and written by art_store.
 //  3. An attached thread allocates or polls often, and brackets any wait with art_block and
 //     art_unblock, because a collection starts only once every running thread has stopped for it.
+// -Xgc:gcstress,check reports a broken rule at once.
 //
 // A function that takes an art_heap may be called by any thread. One that takes an art_mutator is
 // for the thread that attached it. Wherever an art_error is asked for, NULL will do.
@@ -30,7 +31,6 @@ extern "C" {
 typedef struct art_heap art_heap;
 typedef struct art_mutator art_mutator;
 typedef struct art_type art_type;
-typedef struct art_handle art_handle;
 
 // ---- Errors
 
@@ -53,6 +53,25 @@ typedef struct {
 // Why this thread's most recent failed call failed.
 const art_error *art_last_error(const art_mutator *m);
 
+// ---- Values
+
+// Whatever 64 bits a VM keeps in a slot or a root. They are a reference exactly when their tag
+// matches and their address is inside the heap, so numbers and C pointers need no special care.
+typedef uint64_t art_value;
+
+// A reference has `(value & mask) == tag`. The mask may take from the top 16 bits and the low 3.
+// Within a group that it takes from, the other bits are the VM's own and survive a move; a group
+// that it leaves alone must be zero. Plain pointers are {0, 0}, a low tag might be {1, 7}, and a
+// NaN box {0xFFFC000000000000, 0xFFFC000000000000}.
+typedef struct {
+  art_value tag, mask;
+} art_encoding;
+
+// Calls that take or return an object add and remove the tag themselves, and take only this heap's
+// objects or NULL. Calls that end in _value leave the bits alone.
+ART_INLINE art_value art_box(const art_mutator *m, const void *object);
+ART_INLINE void *art_unbox(art_value reference);
+
 // ---- Heaps
 
 // Any field may be left zero. Options are applied in this order, and the last one wins: `options`,
@@ -62,6 +81,7 @@ typedef struct {
   const char *const *arguments;  // its user's settings, one option each
   size_t argument_count;
   bool start_at_limit;  // -Xms defaults to the limit in force, for a heap of fixed size
+  art_encoding encoding;
   art_listener *listener;
   void *listener_context;
 } art_config;
@@ -72,8 +92,9 @@ bool art_is_option(const char *argument);
 // Makes a heap, or returns NULL and says why. A NULL config means all defaults.
 art_heap *art_heap_create(const art_config *config, art_error *error);
 
-// Frees the heap with all its objects, types and handles, detaching the calling thread first.
-// Returns ART_BAD_STATE, and does nothing, while another thread is attached.
+// Frees the heap with all its objects, types and roots, detaching the calling thread first. Runs
+// the destructors that are left, but no finalizer. Returns ART_BAD_STATE, and does nothing, while
+// another thread is attached.
 art_status art_heap_destroy(art_heap *heap);
 
 void art_heap_stats(art_heap *heap, art_stats *stats);
@@ -107,9 +128,9 @@ typedef struct {
   size_t length;
 } art_array;
 
-// A field that holds a reference, NULL, or a pointer to anything outside the heap.
+// A field that may hold a reference.
 typedef struct {
-  uint64_t bits;
+  art_value bits;
 } art_slot;
 
 typedef struct {
@@ -120,6 +141,10 @@ typedef struct {
 #define ART_FIELD(type, field) \
   { #field, offsetof(type, field) }
 
+// Frees what a dead object owns outside the heap. It runs inside the collector, on any thread, so
+// it must be quick, must not follow the object's slots, and may call only art_external_sub.
+typedef void art_destructor(void *object, void *context);
+
 typedef struct {
   const char *name;
   size_t size;  // with the header; if there are elements, the offset of the first
@@ -128,10 +153,12 @@ typedef struct {
   size_t element_size;             // 0 for a fixed-size object
   const art_field *element_slots;  // offsets within one element
   size_t element_slot_count;
+  art_destructor *destructor;  // optional; such objects are never allocated inline
+  void *destructor_context;
 } art_type_spec;
 
-// Describes a kind of object to the heap, which copies what it needs from `spec`. Objects are
-// aligned to 8 bytes. Returns NULL for an impossible layout, or past 65,535 types.
+// Describes a kind of object to the heap, at any time. The heap copies what it needs from `spec`.
+// Objects are aligned to 8 bytes. Returns NULL for an impossible layout, or past 65,000 types.
 const art_type *art_define_type(art_heap *heap, const art_type_spec *spec, art_error *error);
 
 // The two commonest arrays, and their types.
@@ -151,6 +178,9 @@ const art_type *art_slots_type(const art_heap *heap);
 const art_type *art_type_of(const art_mutator *m, const void *object);
 const char *art_type_name(const art_type *type);
 
+// The bytes that an object takes, header and rounding included. `length` is 0 for a fixed size.
+size_t art_instance_size(const art_type *type, size_t length);
+
 // ---- Allocation
 
 // A new object, zeroed. May collect. Returns NULL when there is no room even after collecting;
@@ -158,51 +188,53 @@ const char *art_type_name(const art_type *type);
 ART_INLINE void *art_new(art_mutator *m, const art_type *type);
 ART_INLINE void *art_new_array(art_mutator *m, const art_type *type, size_t length);
 
-// ---- Slots. Neither call collects or fails. Threads may race on a slot: a load sees a whole
-// reference, and everything that was written to its object before the store.
+// The same, at an address that never changes. Slower, and 32 bytes bigger. `length` is 0 for a type
+// of fixed size. It still needs a root to stay alive.
+void *art_new_non_moving(art_mutator *m, const art_type *type, size_t length);
 
+// Tells the heap about memory that its objects own elsewhere, so that it collects in time. Adding
+// may collect. Subtracting is for any thread, a destructor too, and stops at zero.
+void art_external_add(art_mutator *m, size_t bytes);
+void art_external_sub(art_heap *heap, size_t bytes);
+
+// A number that stays the same when the object moves, and is never 0. Does not collect.
+uint32_t art_identity_hash(art_mutator *m, void *object);
+
+// ---- Slots. `holder` is the object that has the slot. Threads may race on a slot: a load sees a
+// whole value, and everything that was written to its object before the store.
+
+// None of these collects or fails.
 ART_INLINE void *art_load(art_mutator *m, const art_slot *slot);
-ART_INLINE void art_store(art_mutator *m, void *holder, art_slot *slot, void *value);
+ART_INLINE void art_store(art_mutator *m, void *holder, art_slot *slot, void *object);
+ART_INLINE art_value art_load_value(art_mutator *m, const art_slot *slot);
+ART_INLINE void art_store_value(art_mutator *m, void *holder, art_slot *slot, art_value value);
 
-// ---- Roots: a thread's own references, kept up to date as objects move. None of these collects.
+// Sequentially consistent. Returns whether the slot held `expected`, and so was changed.
+bool art_compare_and_swap(art_mutator *m, void *holder, art_slot *slot, void *expected,
+                          void *desired);
+bool art_compare_and_swap_value(art_mutator *m, void *holder, art_slot *slot, art_value expected,
+                                art_value desired);
 
-typedef struct {
-  art_slot *cell;
-} art_root;
-
-typedef struct {
-  art_slot *top;
-} art_scope;
-
-// Closing a scope drops every root kept since it was opened, those of inner scopes too.
-ART_INLINE art_scope art_scope_open(art_mutator *m);
-ART_INLINE void art_scope_close(art_mutator *m, art_scope scope);
-
-// A thread has room for ART_MAX_ROOTS. Past that a new root keeps nothing, and every allocation
-// fails with ART_LIMIT_REACHED until a scope closes.
-#define ART_MAX_ROOTS (1 << 22)
-ART_INLINE art_root art_keep(art_mutator *m, void *object);
-ART_INLINE void *art_get(art_root root);
-ART_INLINE void art_set(art_root root, void *object);
-
-// ---- Handles: roots that any attached thread may use, in any order. None of these collects.
-
-// Returns NULL when ART_MAX_HANDLES are in use.
-#define ART_MAX_HANDLES (1 << 24)
-art_handle *art_handle_new(art_mutator *m, void *object);
-void *art_handle_get(art_mutator *m, const art_handle *handle);
-void art_handle_set(art_mutator *m, art_handle *handle, void *object);
-void art_handle_free(art_mutator *m, art_handle *handle);
+// Copies `count` elements between arrays of one type, which may overlap. Sets every slot of `count`
+// elements. Both may collect, and return ART_BAD_ARGUMENT for a range that is out of bounds.
+art_status art_array_copy(art_mutator *m, void *to, size_t to_index, const void *from,
+                          size_t from_index, size_t count);
+art_status art_array_fill(art_mutator *m, void *array, size_t index, size_t count, art_value value);
 
 // ---- Collection
 
-// Runs a collection from start to finish, while other threads go on. A full one compacts all it
-// can and gives free pages back to the system. Fails only if the thread is blocked.
+// Runs a collection from start to finish, while other threads go on. Soft references survive it. A
+// full one compacts all it can and gives free pages back to the system. Fails only if the thread is
+// blocked.
 art_status art_collect(art_mutator *m, art_cycle_kind kind);
 
 // Stops all threads and checks every reachable object, and the collector's own records, against
 // each other. May collect. On ART_HEAP_CORRUPT, art_last_error names the first fault.
 art_status art_verify(art_mutator *m);
+
+#include "artheap/layout.h"
+#include "artheap/references.h"
+#include "artheap/roots.h"
 
 #include "artheap/fast_paths.h"
 

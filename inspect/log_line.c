@@ -38,9 +38,8 @@ static short_text whole_microseconds(uint64_t duration_ns) {
 void format_log_line(const art_event *event, char *line, size_t line_bytes) {
   // ART's own gcstress collects explicitly.
   static const char *const causes[] = {
-      [ART_CAUSE_BACKGROUND] = "Background",
-      [ART_CAUSE_ALLOC] = "Alloc",
-      [ART_CAUSE_EXPLICIT] = "Explicit",
+      [ART_CAUSE_BACKGROUND] = "Background", [ART_CAUSE_ALLOC] = "Alloc",
+      [ART_CAUSE_EXPLICIT] = "Explicit",     [ART_CAUSE_EXTERNAL] = "NativeAlloc",
       [ART_CAUSE_STRESS] = "Explicit",
   };
   const art_cycle *cycle = &event->cycle;

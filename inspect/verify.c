@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "mutators/roots.h"
+#include "inspect/root_walk.h"
 
 typedef struct {
   collector *collector;
@@ -16,8 +16,8 @@ typedef struct {
   bitmap starts, covered, logged;  // a bit for each word of the address space
   void **unscanned;
   size_t unscanned_count, unscanned_capacity;
-  void *holder;           // of the slots in hand, or NULL for roots
-  const mutator *thread;  // whose roots they are, or NULL for handles
+  void *holder;            // of the slots in hand
+  const found_root *root;  // or the root in hand
 } verifier;
 
 static size_t word_of(const verifier *v, const void *address) {
@@ -30,14 +30,11 @@ static const type_info *type_of(const verifier *v, const void *object) {
 
 static void report(verifier *v, const art_slot *slot, const char *problem) {
   char place[256];
-  if (v->holder) {
+  if (v->root) {
+    describe_root(v->root, place, sizeof place);
+  } else {
     size_t offset = (size_t)((const char *)slot - (char *)v->holder);
     type_name_slot(type_of(v, v->holder), offset, place, sizeof place);
-  } else if (v->thread) {
-    snprintf(place, sizeof place, "root %td of thread %u", slot - v->thread->root_stack,
-             v->thread->id);
-  } else {
-    snprintf(place, sizeof place, "a handle");
   }
   v->sound = fail(v->error, ART_HEAP_CORRUPT, "%s holds %#" PRIx64 ", which %s", place, slot->bits,
                   problem);
@@ -46,13 +43,15 @@ static void report(verifier *v, const art_slot *slot, const char *problem) {
 // What is wrong with an object that has not been seen before, or NULL.
 static const char *admit(verifier *v, void *object) {
   collector *c = v->collector;
-  if (!c->ops->holds(c, object, sizeof(art_header))) return "is not in allocated memory";
+  if (!c->ops->holds(c, object, sizeof(art_header)))
+    return "is not in allocated memory: it may have been held across a collection without a root";
   size_t first = word_of(v, object);
   if (bitmap_get(&v->covered, first)) return "is inside another object";
   uint64_t header = header_load(object);
   size_t index = header_type_index(header);
   if (header & HEADER_FORWARDED) return "has moved, or has no header";
-  if (!index || index >= c->parts->types.count || header != header_of_type(index).bits) {
+  if (!index || index >= c->parts->types.count ||
+      (uint32_t)(header & ~HEADER_KEY) != type_of(v, object)->fast.header.bits) {
     return "has no valid header";
   }
   const type_info *type = type_of(v, object);
@@ -83,31 +82,40 @@ static bool scan_later(verifier *v, void *object) {
   return true;
 }
 
-static bool should_be_logged(const verifier *v, const art_slot *slot) {
-  return v->checks_logs && !v->thread && is_young(v->addresses, slot->bits) &&
-         !is_young(v->addresses, (uintptr_t)v->holder);
+static bool should_be_logged(const verifier *v, const void *object) {
+  if (!v->checks_logs || !is_young(v->addresses, object)) return false;
+  return v->root ? v->root->info.kind == ART_ROOT_HANDLE : !is_young(v->addresses, v->holder);
 }
 
-static const char *follow(verifier *v, const art_slot *slot) {
-  if (!is_reference(v->addresses, slot->bits)) return NULL;
-  if (slot->bits % sizeof(art_slot)) return "is not aligned";
-  void *object = (void *)(uintptr_t)slot->bits;
+static void follow(verifier *v, const art_slot *slot) {
+  if (!v->sound || !is_reference(v->addresses, slot->bits)) return;
+  void *object = art_unbox(slot->bits);
   if (!bitmap_get(&v->starts, word_of(v, object))) {
     const char *problem = admit(v, object);
-    if (problem || !scan_later(v, object)) return problem;
+    if (problem) report(v, slot, problem);
+    if (problem || !scan_later(v, object)) return;
   }
-  if (should_be_logged(v, slot) && !bitmap_get(&v->logged, word_of(v, slot))) {
-    return "is young and was stored without the barrier";
+  char problem[192];
+  if (should_be_logged(v, object) && !bitmap_get(&v->logged, word_of(v, slot))) {
+    snprintf(problem, sizeof problem,
+             "is a young '%s' that was stored without the barrier, art_store",
+             type_of(v, object)->name);
+    report(v, slot, problem);
+  } else if (v->root && v->root->info.kind == ART_ROOT_PARKED) {
+    if (v->root->settled && is_young(v->addresses, object))
+      report(v, slot, "was put there while the set was parked");
   }
-  return NULL;
+}
+
+static void follow_root(const found_root *root, void *context) {
+  verifier *v = context;
+  v->root = root;
+  follow(v, root->slot);
+  v->root = NULL;
 }
 
 static void follow_run(slot_run run, void *context) {
-  verifier *v = context;
-  for (size_t i = 0; v->sound && i < run.count; i++) {
-    const char *problem = follow(v, slot_run_at(run, i));
-    if (problem) report(v, slot_run_at(run, i), problem);
-  }
+  for (size_t i = 0; i < run.count; i++) follow(context, slot_run_at(run, i));
 }
 
 static void note_log(verifier *v, const run_block *log) {
@@ -128,11 +136,7 @@ static void note_logs(verifier *v) {
 }
 
 static void trace_everything(verifier *v) {
-  heap_parts *parts = v->collector->parts;
-  for (v->thread = parts->threads.all; v->thread; v->thread = v->thread->next) {
-    follow_run(adjacent_slots(v->thread->root_stack, roots_count(v->thread)), v);
-  }
-  follow_run(handles_in_use(&parts->handles), v);
+  walk_roots(v->collector->parts, follow_root, v);
   while (v->sound && v->unscanned_count) {
     v->holder = v->unscanned[--v->unscanned_count];
     object_each_run(type_of(v, v->holder), v->holder, follow_run, v);

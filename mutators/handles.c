@@ -1,5 +1,7 @@
 #include "mutators/handles.h"
 
+const char pin_name[] = "pin";
+
 // A tracer may look at a free slot at any time, so links are atomic. They are too small to pass for
 // references, and odd besides.
 static void set_link(art_slot *slot, size_t link) {

@@ -17,6 +17,14 @@ void handles_init(handle_table *table, span memory);
 art_slot *handles_take(handle_table *table, stall *s);
 void handles_give(handle_table *table, art_slot *slot, stall *s);
 
+// A handle's name, for the thread that takes or gives it, and with the world stopped.
+static inline const char **handle_name(const handle_table *table, const art_slot *slot) {
+  return (const char **)(table->slots + ART_MAX_HANDLES) + (slot - table->slots);
+}
+
+// The name of every handle that is a pin.
+extern const char pin_name[];
+
 // With the world stopped.
 static inline slot_run handles_in_use(const handle_table *table) {
   return adjacent_slots(table->slots, table->count);

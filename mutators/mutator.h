@@ -2,6 +2,7 @@
 #pragma once
 
 #include "artheap.h"
+#include "base/ring.h"
 #include "base/slot_runs.h"
 #include "base/stall.h"
 #include "objects/types.h"
@@ -23,22 +24,30 @@ typedef struct mutator {
   struct worker *worker;
   const struct barriers *barriers;
   struct stall_ledger *ledger;
-  run_block *log;  // its part of the remembered set
+  struct checker *checker;  // NULL outside check mode
+  run_block *log;           // its part of the remembered set
   art_slot *root_stack;
+  ring root_sets;
+  pthread_t thread;
+  const char *last_call;  // in check mode
+  unsigned scopes_opened;
   stall stall;
   unsigned id;
   unsigned block_depth;
   unsigned throttle;  // how often its next piece of memory is halved, because assists fall short
   unsigned barrier_calls;
   uint64_t stress_calls;
+  uint64_t hashes_made;
+  size_t unpaced_bytes;
   art_error error;
 
   // Guarded by the thread list's lock.
   struct mutator *next, **link;
   bool running;
+  uint64_t asked_ns;   // to stop or to answer, if anyone is counting
   bool returning;      // blocked, but only until it may run again
   bool roots_claimed;  // another thread is forwarding them
-  size_t roots_left;   // to forward since the flip; it belongs to whoever may touch the roots
+  size_t roots_left;   // since the flip, the sets counting as one on top of the stack
 } mutator;
 
 static inline mutator *mutator_of(art_mutator *m) {

@@ -12,7 +12,8 @@ static inline size_t roots_count(const mutator *m) {
   return (size_t)(m->fast.root_top - m->root_stack);
 }
 
-// Whether the newest root did not fit.
-static inline bool roots_overflowed(const mutator *m) {
-  return m->fast.root_top > m->fast.root_end;
-}
+// What art_keep_named called it, or NULL.
+const char *roots_name(const mutator *m, size_t index);
+
+// In check mode, reports a scope that is still open.
+void roots_check_closed(mutator *m, const char *call);

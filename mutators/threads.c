@@ -15,8 +15,16 @@ void threads_init(thread_list *threads) {
 static void wait_for(thread_list *threads, bell *b) {
   uint32_t ticket = bell_ticket(b);
   unlock(&threads->lock);
-  bell_wait(b, ticket, SPIN_NS, BELL_FOREVER);
+  bell_wait(b, ticket, SPIN_NS, threads_check_patience(threads));
   lock(&threads->lock, NULL);
+}
+
+// Returns whether the request is new.
+static bool ask(const thread_list *threads, mutator *m, uint32_t request) {
+  if (threads->patience_ns && !(mutator_requests(m) & (REQUEST_STOP | REQUEST_ANSWER))) {
+    m->asked_ns = clock_now();
+  }
+  return mutator_request(m, request);
 }
 
 static bool answer(thread_list *threads, mutator *self) {
@@ -102,7 +110,7 @@ void threads_stop(thread_list *threads, mutator *self) {
   CHECK(!threads->paused);
   threads->paused = true;
   for (mutator *m = threads->all; m; m = m->next) {
-    if (m->running && m != self) mutator_request(m, REQUEST_STOP);
+    if (m->running && m != self) ask(threads, m, REQUEST_STOP);
   }
   while (threads->running > (self ? 1 : 0)) wait_for(threads, &threads->stopped);
 }
@@ -119,7 +127,7 @@ void threads_post(thread_list *threads, mutator *self) {
   for (mutator *m = threads->all; m; m = m->next) {
     if (m == self) {
       answer(threads, m);
-    } else if (m->running && mutator_request(m, REQUEST_ANSWER)) {
+    } else if (m->running && ask(threads, m, REQUEST_ANSWER)) {
       atomic_fetch_add(&threads->unanswered, 1);
     }
   }
@@ -132,13 +140,27 @@ void threads_answer(thread_list *threads, mutator *self) {
   unlock(&threads->lock);
 }
 
+uint64_t threads_check_patience(thread_list *threads) {
+  if (!threads->patience_ns) return BELL_FOREVER;
+  lock(&threads->lock, NULL);
+  uint64_t now_ns = clock_now();
+  for (const mutator *m = threads->all; m; m = m->next) {
+    bool asked = mutator_requests(m) & (REQUEST_STOP | REQUEST_ANSWER);
+    if (asked && now_ns - m->asked_ns > threads->patience_ns) {
+      threads->overdue(m, now_ns - m->asked_ns);
+    }
+  }
+  unlock(&threads->lock);
+  return threads->patience_ns / 4;
+}
+
 // ---- Roots
 
 size_t threads_expose_roots(thread_list *threads) {
   size_t count = 0;
   for (mutator *m = threads->all; m; m = m->next) {
     CHECK(!m->roots_left && !m->roots_claimed);
-    m->roots_left = roots_count(m);
+    m->roots_left = roots_count(m) + !ring_is_empty(&m->root_sets);
     count += m->roots_left > 0;
   }
   threads->next_to_claim = threads->all;

@@ -18,6 +18,10 @@ typedef struct {
   bool paused;
   bool exclusive;
   _Atomic unsigned unanswered;
+
+  // Told of a thread that keeps another waiting for longer than this. 0 for endless patience.
+  uint64_t patience_ns;
+  void (*overdue)(const mutator *late, uint64_t waited_ns);
 } thread_list;
 
 void threads_init(thread_list *threads);
@@ -49,6 +53,10 @@ void threads_answer(thread_list *threads, mutator *self);
 static inline bool threads_all_answered(thread_list *threads) {
   return atomic_load(&threads->unanswered) == 0;
 }
+
+// For a thread that is about to wait for the others: looks for one that is overdue, and returns how
+// long to sleep before looking again.
+uint64_t threads_check_patience(thread_list *threads);
 
 // ---- Roots after a flip
 

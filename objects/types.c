@@ -6,11 +6,12 @@
 
 #include "base/error.h"
 
-#define TABLE_BYTES (MAX_TYPES * sizeof(type_info))
+#define TABLE_BYTES (MAX_TYPES * (sizeof(type_info) + sizeof(size_t)))
 #define MAX_PART_BYTES GIB  // of a fixed part or of one element, so that offsets fit in 32 bits
 
 bool type_table_init(type_table *table) {
   *table = (type_table){.lock = LOCK_INITIALIZER, .types = pages_map(TABLE_BYTES), .count = 1};
+  if (table->types) table->census = (_Atomic size_t *)(table->types + MAX_TYPES);
   return table->types;
 }
 
@@ -124,17 +125,19 @@ static void add_element_patterns(type_info *type) {
 
 static void lay_out(type_info *type, const art_type_spec *spec) {
   size_t rounded = round_up(spec->size, sizeof(art_slot));
-  bool small = rounded < LARGE_OBJECT_BYTES;
+  bool is_inline = rounded < LARGE_OBJECT_BYTES && !spec->destructor;
+  type->destructor = spec->destructor;
+  type->destructor_context = spec->destructor_context;
   type->fast = (art_type){
       .rounded_size = rounded,
-      .cursor_offset = (small ? MAIN_CURSOR : EMPTY_CURSOR) * sizeof(art_cursor),
+      .cursor_offset = (is_inline ? MAIN_CURSOR : EMPTY_CURSOR) * sizeof(art_cursor),
       .elements_offset = spec->size,
       .element_size = spec->element_size,
   };
   if (spec->element_size) {
     type->max_length = SIZE_MAX / 4 / spec->element_size;
     size_t room = excess(LARGE_OBJECT_BYTES - sizeof(art_slot), spec->size);
-    type->fast.inline_lengths = small ? room / spec->element_size + 1 : 0;
+    type->fast.inline_lengths = is_inline ? room / spec->element_size + 1 : 0;
   }
   add_fixed_patterns(type);
   add_element_patterns(type);
@@ -168,7 +171,7 @@ static const art_type *enter(type_table *table, type_info *type, art_error *erro
   size_t index = table->count;
   bool fits = index < MAX_TYPES;
   if (fits) {
-    type->fast.header = header_of_type(index);
+    type->fast.header.bits = header_of_type(index).bits | (type->weakness ? HEADER_WEAK : 0);
     table->types[index] = *type;
     table->count = index + 1;
   }
@@ -179,33 +182,52 @@ static const art_type *enter(type_table *table, type_info *type, art_error *erro
 }
 
 const art_type *type_table_define(type_table *table, const art_type_spec *spec, art_error *error) {
-  type_info type = {0};
+  return type_table_define_weak(table, spec, WEAKNESS_NONE, error);
+}
+
+const art_type *type_table_define_weak(type_table *table, const art_type_spec *spec, weakness kind,
+                                       art_error *error) {
+  type_info type = {.weakness = kind};
   const art_type *defined = describe(&type, spec, error) ? enter(table, &type, error) : NULL;
   if (!defined) free_type(&type);
   return defined;
 }
 
-// ---- Names
+// ---- Describing
 
 const char *art_type_name(const art_type *type) {
   return type_info_of(type)->name;
 }
 
-static const char *field_at(const type_info *type, size_t from, size_t to, size_t offset) {
-  for (size_t i = from; i < to; i++) {
-    if (type->fields[i].offset == offset) return type->fields[i].name;
+size_t art_instance_size(const art_type *type, size_t length) {
+  const type_info *info = type_info_of(type);
+  return type->element_size && length > info->max_length ? SIZE_MAX : instance_bytes(info, length);
+}
+
+static bool in_elements(const type_info *type, size_t offset) {
+  return type->fast.element_size && offset >= type->fast.elements_offset;
+}
+
+const art_field *type_slot_at(const type_info *type, size_t offset) {
+  const art_field *fields = type->fields;
+  size_t count = type->fixed_field_count;
+  if (in_elements(type, offset)) {
+    offset = (offset - type->fast.elements_offset) % type->fast.element_size;
+    fields += count;
+    count = type->field_count - count;
   }
-  return "?";
+  return bsearch(&(art_field){.offset = offset}, fields, count, sizeof *fields, by_offset);
 }
 
 void type_name_slot(const type_info *type, size_t offset, char *text, size_t text_bytes) {
-  size_t start = type->fast.elements_offset, stride = type->fast.element_size;
-  if (offset < start || !stride) {
-    const char *field = field_at(type, 0, type->fixed_field_count, offset);
-    snprintf(text, text_bytes, "%s.%s", type->name, field);
-    return;
+  const art_field *slot = type_slot_at(type, offset);
+  if (!slot) {
+    snprintf(text, text_bytes, "%s+%zu", type->name, offset);
+  } else if (in_elements(type, offset)) {
+    size_t index = (offset - type->fast.elements_offset) / type->fast.element_size;
+    snprintf(text, text_bytes, "%s[%zu]%s%s", type->name, index, *slot->name ? "." : "",
+             slot->name);
+  } else {
+    snprintf(text, text_bytes, "%s.%s", type->name, slot->name);
   }
-  offset -= start;
-  const char *field = field_at(type, type->fixed_field_count, type->field_count, offset % stride);
-  snprintf(text, text_bytes, "%s[%zu]%s%s", type->name, offset / stride, *field ? "." : "", field);
 }

@@ -15,6 +15,14 @@ static inline size_t cursor_room(const art_cursor *cursor) {
   return (uintptr_t)cursor->end - (uintptr_t)cursor->next;
 }
 
+typedef enum {
+  WEAKNESS_NONE,
+  WEAKNESS_SOFT,
+  WEAKNESS_WEAK,
+  WEAKNESS_PHANTOM,
+  WEAKNESS_EPHEMERON,
+} weakness;
+
 // One run of slots in every instance. In the elements, `count` is for each of them.
 typedef struct {
   size_t offset;
@@ -34,12 +42,16 @@ typedef struct {
   char *name;
   art_field *fields;  // those of the fixed part, then those of an element
   size_t fixed_field_count, field_count;
+  weakness weakness;  // a tracer leaves these types' slots to the reference processor
+  art_destructor *destructor;
+  void *destructor_context;
 } type_info;
 
 typedef struct {
   pthread_mutex_t lock;
   type_info *types;  // index 0 is no type, so that zeroed memory is no object
   _Atomic size_t count;
+  _Atomic size_t *census;  // the bytes of each type that the last cycle to count them reached
 } type_table;
 
 // Returns false if the system refuses.
@@ -47,6 +59,8 @@ bool type_table_init(type_table *table);
 void type_table_destroy(type_table *table);
 
 const art_type *type_table_define(type_table *table, const art_type_spec *spec, art_error *error);
+const art_type *type_table_define_weak(type_table *table, const art_type_spec *spec, weakness kind,
+                                       art_error *error);
 
 static inline const type_info *type_info_of(const art_type *type) {
   return (const type_info *)type;
@@ -85,6 +99,9 @@ ALWAYS_INLINE void object_each_run(const type_info *type, void *object,
     if (count) visit((slot_run){first, (uint32_t)count, pattern->stride_bytes}, context);
   }
 }
+
+// The field that is a slot at that offset in an instance, or NULL.
+const art_field *type_slot_at(const type_info *type, size_t offset);
 
 // Writes a slot's name, such as "pair.tail" or "table[3].key".
 void type_name_slot(const type_info *type, size_t offset, char *text, size_t text_bytes);

@@ -2,7 +2,6 @@
 // while it frees memory at least twice as fast as full cycles have on average. There is no pacing.
 #include "policies/policy.h"
 
-#define DEFAULT_MAX_FREE_BYTES (2 * MIB)
 #define MIN_LEAD_BYTES (128 * KIB)  // how long before the target a cycle starts
 #define MAX_LEAD_BYTES (512 * KIB)
 #define YOUNG_HANDICAP 0.5
@@ -42,7 +41,7 @@ static size_t grown(size_t used_bytes, size_t growth, double multiplier) {
 static void resize(art_state *state, const policy_settings *settings, const heap_figures *heap,
                    const art_cycle *cycle, policy_decision *decision) {
   size_t used = heap->used_bytes, target = decision->target_bytes, growth = 0;
-  size_t max_free = settings->max_free_bytes ? settings->max_free_bytes : DEFAULT_MAX_FREE_BYTES;
+  size_t max_free = arts_max_free_bytes(settings);
   double multiplier = growth_multiplier(settings, heap);
   if (cycle->kind == ART_FULL) {
     growth = growth_bytes(settings, used, max_free);

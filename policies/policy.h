@@ -44,6 +44,8 @@ typedef struct {
   double nursery_survival;  // expected, from 0 to 1; room is set aside for that much
   double evacuate_below;    // full only: the occupancy under which an old region is copied
   bool takes_all_room;      // for copies, instead of leaving half to the program
+  bool clears_soft;         // references
+  bool takes_census;        // of the types that it reaches
 } cycle_plan;
 
 // A thread that allocates assists whenever the share of the runway that has been used is ahead of
@@ -83,6 +85,10 @@ extern const policy_class paced_policy, art_policy;
 
 static inline double nursery_survival(const art_cycle *cycle) {
   return MIN((double)cycle->young_survived_bytes / (double)MAX(cycle->young_bytes, 1), 1.0);
+}
+
+static inline size_t arts_max_free_bytes(const policy_settings *settings) {
+  return settings->max_free_bytes ? settings->max_free_bytes : 2 * MIB;
 }
 
 // The room that ART leaves above `live_bytes`, before its multiplier.

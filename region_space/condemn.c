@@ -55,7 +55,10 @@ void reaper_choose(region_reaper *reaper, const region_choice *choice) {
 static void condemn(region_reaper *reaper, size_t index, size_t copy_bytes) {
   region_space *space = reaper->space;
   const char *start = region_start(space, index);
-  space->regions[index].state = REGION_CONDEMNED;
+  region *r = &space->regions[index];
+  r->state = REGION_CONDEMNED;
+  if (relaxed_load(&r->pins)) copy_bytes = 0;
+  if (copy_bytes) r->chosen_epoch = space->addresses->epoch + 1;
   // Watched even if it is from-space, because an object that stays is old.
   set_label(space->addresses, start,
             label_of(space->addresses, start) | space->addresses->old_label |
@@ -136,16 +139,10 @@ static size_t count_live_bytes(const region_reaper *reaper, region *r, char *sta
   }
   size_t marked = collect_marks(reaper->space->marks, memory);
   if (!marked) return 0;
-  if (r->run_length) return REGION_BYTES;
+  if (r->run_length || relaxed_load(&r->pins)) return REGION_BYTES;  // copying can gain nothing
   // An end that no object fitted in would only be wasted again by the copies.
   size_t end_bytes = REGION_BYTES - r->filled_bytes;
   return marked + (end_bytes < MAX_SHARING_BYTES ? end_bytes : 0);
-}
-
-static void poison(char *start, size_t bytes) {
-  for (uint64_t *word = (uint64_t *)start; (char *)word < start + bytes; word++) {
-    *word = POISON_WORD;
-  }
 }
 
 bool reaper_sweep(region_reaper *reaper, bool traced, size_t *freed_bytes, stall *s) {

@@ -112,6 +112,23 @@ void region_space_adopt_run(region_space *space, void *run, size_t bytes, stall 
   unlock(&space->lock);
 }
 
+// A region that was chosen before this epoch's flip has not been copied from, so it is not too
+// late. After the flip, a thread holds nothing that can move until the next.
+void region_space_pin(region_space *space, const void *object, stall *s) {
+  region *r = &space->regions[region_index(space, object)];
+  lock(&space->lock, s);
+  relaxed_add(&r->pins, 1);
+  if (r->chosen_epoch == space->addresses->epoch + 1) {
+    unsigned label = label_of(space->addresses, object);
+    set_label(space->addresses, object, (label & ~LABEL_EVACUATE) | LABEL_MARK);
+  }
+  unlock(&space->lock);
+}
+
+void region_space_unpin(region_space *space, const void *object) {
+  relaxed_sub(&space->regions[region_index(space, object)].pins, 1);
+}
+
 bool region_space_holds(const region_space *space, const void *object, size_t bytes) {
   size_t index = region_index(space, object);
   const region *r = &space->regions[index];

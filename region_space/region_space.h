@@ -23,6 +23,8 @@ typedef struct {
   uint32_t run_length;    // 0 for a region that objects share
   uint32_t live_bytes;    // at most
   uint32_t filled_bytes;  // handed out so far
+  _Atomic uint32_t pins;
+  uint64_t chosen_epoch;  // plus one: when it was last chosen for evacuation
   _Atomic bool retained;  // from-space, but one of its objects could not be copied
 } region;
 
@@ -81,6 +83,11 @@ void *region_space_refill(region_space *space, region_buffer *buffer, size_t byt
 // it young, and is for a running one.
 void *region_space_take_run(region_space *space, size_t bytes, stall *s);
 void region_space_adopt_run(region_space *space, void *run, size_t bytes, stall *s);
+
+// Counts a pin on an object that the running thread holds. Its region is marked in place at every
+// flip until the pin ends.
+void region_space_pin(region_space *space, const void *object, stall *s);
+void region_space_unpin(region_space *space, const void *object);
 
 // Whether memory that has been handed out covers the object. With the world stopped.
 bool region_space_holds(const region_space *space, const void *object, size_t bytes);

@@ -7,7 +7,15 @@
 #include "collectors/tracer.h"
 #include "region_space/condemn.h"
 
-typedef enum { PHASE_IDLE, PHASE_LABEL, PHASE_TRACE, PHASE_SWEEP } cc_phase;
+typedef enum {
+  PHASE_IDLE,
+  PHASE_LABEL,
+  PHASE_TRACE,
+  PHASE_CLEAR_WEAK,  // this and the next only if there are finalizers, and then PHASE_TRACE again
+  PHASE_REVIVE,
+  PHASE_BURY,
+  PHASE_SWEEP,
+} cc_phase;
 
 // What tracing has found. Each worker keeps its own, and adds it to the cycle's before it leaves.
 typedef struct {
@@ -30,8 +38,8 @@ typedef struct {
   art_cycle cycle;
   uint64_t began_ns, phase_began_ns;  // on the real clock
   uint64_t steering_began_ns;
-  size_t freed_region_bytes;
-  uint64_t last_full_epoch;  // written in the pause
+  bool may_revive;
+  bool awaits_answers;  // the next phase cannot start before a handshake ends
 
   // Relaxed: the termination and `coordinating` carry them to the end of the cycle.
   _Atomic uint64_t live_bytes, young_live_bytes, copied_bytes, work_ns;
@@ -44,10 +52,11 @@ typedef struct {
   const uint8_t *table;
   const type_info *types;
   mark_bitmap marks;
+  uint64_t rare_flags;  // a header with any of these needs more than its slots pushed
 
   art_cursor copy_cursor;
   region_buffer copy_buffer;
-  uint64_t copy_epoch;  // a full flip since then has condemned the buffer's region
+  uint64_t epoch;  // in which it last joined
   trace_tally tally;
   tracer tracer;
 } cc_worker;
@@ -72,3 +81,8 @@ bool cc_trace(cc_worker *w, uint64_t deadline_ns);
 bool cc_hand_over(worker *w);
 void cc_forward_own_roots(worker *w);
 uint64_t cc_resolve(mutator *m, art_slot *slot, uint64_t bits);
+void *cc_survivor(const collector *c, void *object);
+void *cc_keep_alive(worker *w, void *object, bool revives);
+
+// Joins in order to mark. Fails if no trace is open.
+bool cc_join(cc_worker *w);

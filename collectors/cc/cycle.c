@@ -1,4 +1,5 @@
-// A cycle of Concurrent Copying: label, flip, trace, sweep. Only the flip is a pause.
+// A cycle of Concurrent Copying: label, flip, trace, see to the dead, sweep. Only the flip is a
+// pause.
 #include "base/check.h"
 #include "collectors/cc/cc.h"
 
@@ -33,8 +34,9 @@ static void choose_regions(cc *c) {
                             });
 }
 
-static bool label_more(cc *c, stall *s) {
-  return reaper_label(&c->reaper, s) || los_label(&c->spaces.large, is_full(c), s);
+static bool label_more(cc_worker *w) {
+  return reaper_label(&w->cc->reaper, worker_stall(w)) ||
+         unmoved_label(&w->cc->spaces.unmoved, is_full(w->cc), worker_stall(w));
 }
 
 // ---- Flip
@@ -50,7 +52,19 @@ static void open_trace(cc *c, block_list *logs) {
   }
   termination_add_sources(&c->trace.termination, threads_expose_roots(&parts->threads));
   relaxed_store(&c->trace.hungry, false);
+  parts->references.clears_soft = c->plan.clears_soft;
+  atomic_store(&parts->references.judging, true);
   termination_open(&c->trace.termination);
+}
+
+// Each of these only joins lists, so that the cycle has those that it is to look at.
+static void condemn_records(cc *c) {
+  heap_parts *parts = parts_of(c);
+  bool full = is_full(c), traced = !c->cycle.untraced;
+  c->may_revive = finalizers_flip(&parts->finalizers, full, traced);
+  watch_set_flip(&parts->destructible, full, traced);
+  watch_set_flip(&parts->interned.entries, full, traced);
+  termination_add_sources(&c->trace.termination, root_sets_flip(&parts->root_sets, full, traced));
 }
 
 // All that happens in the pause. Its length depends on the number of threads and on nothing else.
@@ -60,13 +74,15 @@ static void flip_while_stopped(cc *c) {
     relaxed_sub(&parts->allocated_bytes, mutator_retire_buffer(m));
   }
   c->cycle.young_bytes = reaper_flip(&c->reaper, is_full(c));
-  c->cycle.young_bytes += los_flip(&c->spaces.large, is_full(c));
+  c->cycle.young_bytes += unmoved_flip(&c->spaces.unmoved, is_full(c));
   parts->addresses.epoch++;
-  if (is_full(c)) c->last_full_epoch = parts->addresses.epoch;
+  if (is_full(c)) parts->addresses.last_full_epoch = parts->addresses.epoch;
 
   // Promoting everything is safe without knowing who refers to it.
   c->cycle.untraced =
       !is_full(c) && (c->plan.untraced || !remembered_set_is_complete(&c->remembered));
+  if (c->cycle.untraced) parts->addresses.last_untraced_epoch = parts->addresses.epoch;
+  condemn_records(c);
   block_list logs = remembered_set_take(&c->remembered, &parts->threads);
   if (!c->cycle.untraced) open_trace(c, &logs);
   block_pool_give(&c->blocks, &logs, NULL);
@@ -97,57 +113,102 @@ static void flip(cc_worker *w) {
 
 // ---- Trace: cc_trace does the work, and this ends it
 
+static void enter(cc *c, cc_phase next, const char *ended) {
+  end_phase(c, ended, clock_now());
+  atomic_store(&c->phase, next);
+}
+
 static bool end_trace(cc_worker *w) {
   cc *c = w->cc;
   thread_list *threads = &parts_of(c)->threads;
-  if (termination_propose(&c->trace.termination)) threads_post(threads, w->base.worker.mutator);
-  if (!threads_all_answered(threads) || !termination_confirm(&c->trace.termination)) return false;
-  pool_promise(&parts_of(c)->pool, 0, worker_stall(w));
-  end_phase(c, "trace", clock_now());
-  atomic_store(&c->phase, PHASE_SWEEP);
+  termination *t = &c->trace.termination;
+  if (termination_propose(t)) threads_post(threads, w->base.worker.mutator);
+  if (!threads_all_answered(threads) ||
+      !(c->may_revive ? termination_confirm_and_revive(t) : termination_confirm(t))) {
+    return false;
+  }
+  enter(c, c->may_revive ? PHASE_CLEAR_WEAK : PHASE_BURY, "trace");
+  c->may_revive = false;
   return true;
+}
+
+// ---- The dead, in the order that artheap/references.h promises
+
+// A weak read that began in the phase that has just ended must not see the next one's effects.
+static void enter_after_handshake(cc_worker *w, cc_phase next, const char *ended) {
+  threads_post(&parts_of(w->cc)->threads, w->base.worker.mutator);
+  w->cc->awaits_answers = true;
+  enter(w->cc, next, ended);
+}
+
+static bool clear_weak_more(cc_worker *w) {
+  return references_clear_weak(&w->base.worker);
+}
+
+static bool revive_more(cc_worker *w) {
+  return finalizers_revive_one(&w->base.worker);
+}
+
+// Joined, so that its leaving calls in any work that barriers have found meanwhile.
+static void trace_the_revived(cc_worker *w) {
+  cc_join(w);
+  termination_drop_source(&w->cc->trace.termination);
+  enter(w->cc, PHASE_TRACE, "revive");
+}
+
+static bool bury_more(cc_worker *w) {
+  worker *self = &w->base.worker;
+  return references_finish(self) || intern_table_sweep_one(self) || destructors_run_one(self);
+}
+
+static void end_burial(cc_worker *w) {
+  heap_parts *parts = parts_of(w->cc);
+  finalizers_release(&w->base.worker);
+  atomic_store(&parts->references.judging, false);
+  enter_after_handshake(w, PHASE_SWEEP, "bury");
 }
 
 // ---- Sweep
 
-static bool sweep_more(cc *c, stall *s) {
-  bool traced = !c->cycle.untraced;
-  return reaper_sweep(&c->reaper, traced, &c->freed_region_bytes, s) ||
-         los_sweep(&c->spaces.large, traced, &c->cycle.freed_large_bytes,
-                   &c->cycle.freed_large_objects, s);
+static bool sweep_more(cc_worker *w) {
+  cc *c = w->cc;
+  pool *p = &parts_of(c)->pool;
+  if (relaxed_load(&p->promised_bytes)) pool_promise(p, 0, worker_stall(w));
+  return reaper_sweep(&c->reaper, !c->cycle.untraced, &c->cycle.freed_bytes, worker_stall(w)) ||
+         spaces_sweep_unmoved(&c->spaces, &c->cycle, worker_stall(w));
 }
 
 static void finish(cc *c) {
   heap_parts *parts = parts_of(c);
   art_cycle *cycle = &c->cycle;
-  if (cycle->untraced) pool_promise(&parts->pool, 0, NULL);
   cycle->after_bytes = spaces_size(&c->spaces.collector).used_bytes;
   cycle->live_bytes = relaxed_load(&c->live_bytes);
   cycle->young_survived_bytes =
       cycle->untraced ? cycle->young_bytes : relaxed_load(&c->young_live_bytes);
   cycle->copied_bytes = relaxed_load(&c->copied_bytes);
-  cycle->freed_bytes = excess(c->freed_region_bytes, cycle->copied_bytes);
+  cycle->freed_bytes = excess(cycle->freed_bytes, cycle->copied_bytes);
   cycle_figures figures = {
       .cycle = *cycle,
       .duration_ns = steering_now(&parts->clock) - c->steering_began_ns,
       .work_ns = relaxed_load(&c->work_ns),
       .work_units = relaxed_load(&c->spaces.collector.work_units),
   };
-  end_phase(c, "sweep", clock_now());
-  atomic_store(&c->phase, PHASE_IDLE);
+  enter(c, PHASE_IDLE, "sweep");
   atomic_store(&c->spaces.collector.active, false);
   parts->cycle_ended(parts->context, &figures, c->began_ns);
 }
 
 // ---- Steps
 
-// Repeats a step until the deadline. Returns whether it ran out of work first.
-static bool exhaust(cc_worker *w, bool (*step)(cc *c, stall *s), uint64_t deadline_ns) {
+// Repeats a step until the deadline, so many times for each reading of the clock. Returns whether
+// it ran out of work first.
+static bool exhaust(cc_worker *w, bool (*step)(cc_worker *w), size_t per_reading,
+                    uint64_t deadline_ns) {
   steering_clock *clock = &parts_of(w->cc)->clock;
   uint64_t start_ns = steering_now(clock), now_ns;
-  bool more;
+  bool more = true;
   do {
-    more = step(w->cc, worker_stall(w));
+    for (size_t i = 0; i < per_reading && (more = step(w)); i++) continue;
     steering_count(clock, SEEDED_NS_PER_STEP);
     now_ns = steering_now(clock);
   } while (more && now_ns < deadline_ns);
@@ -157,14 +218,30 @@ static bool exhaust(cc_worker *w, bool (*step)(cc *c, stall *s), uint64_t deadli
 
 // For the coordinator. Returns whether the cycle moved on.
 static bool coordinate(cc_worker *w, uint64_t deadline_ns) {
-  switch (atomic_load(&w->cc->phase)) {
+  enum { RECORDS = 16 };  // each takes little longer than reading the clock
+  cc *c = w->cc;
+  cc_phase phase = atomic_load(&c->phase);
+  if (c->awaits_answers && !threads_all_answered(&parts_of(c)->threads)) return false;
+  c->awaits_answers = false;
+  switch (phase) {
     case PHASE_LABEL:
-      if (exhaust(w, label_more, deadline_ns)) flip(w);
+      if (exhaust(w, label_more, 1, deadline_ns)) flip(w);
       return true;
     case PHASE_TRACE:
       return end_trace(w);
+    case PHASE_CLEAR_WEAK:
+      if (exhaust(w, clear_weak_more, RECORDS, deadline_ns)) {
+        enter_after_handshake(w, PHASE_REVIVE, "clear weak");
+      }
+      return true;
+    case PHASE_REVIVE:
+      if (exhaust(w, revive_more, RECORDS, deadline_ns)) trace_the_revived(w);
+      return true;
+    case PHASE_BURY:
+      if (exhaust(w, bury_more, RECORDS, deadline_ns)) end_burial(w);
+      return true;
     case PHASE_SWEEP:
-      if (exhaust(w, sweep_more, deadline_ns)) finish(w->cc);
+      if (exhaust(w, sweep_more, 1, deadline_ns)) finish(c);
       return true;
     case PHASE_IDLE:
       break;
@@ -205,12 +282,14 @@ void cc_begin(worker *self, const cycle_plan *plan, uint64_t deadline_ns) {
   };
   c->began_ns = c->phase_began_ns = clock_now();
   c->steering_began_ns = steering_now(&base->parts->clock);
-  c->freed_region_bytes = 0;
   relaxed_store(&c->live_bytes, 0);
   relaxed_store(&c->young_live_bytes, 0);
   relaxed_store(&c->copied_bytes, 0);
   relaxed_store(&c->work_ns, 0);
   relaxed_store(&base->work_units, 0);
+  for (size_t i = 0; plan->takes_census && i < base->parts->types.count; i++) {
+    relaxed_store(&base->parts->types.census[i], 0);
+  }
   choose_regions(c);
 
   // The flip is quickest on the thread that is here, which need not be stopped for it.

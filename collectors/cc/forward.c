@@ -1,12 +1,25 @@
 // The rare cases of forwarding, kept out of the hot loop.
 #include "collectors/cc/forward.h"
 
-void cc_mark_large(cc_worker *w, void *object) {
-  const large_space *large = &w->cc->spaces.large;
-  if (!los_is_unmarked(large, object) || !los_mark(large, object)) return;
-  const large_record *record = large_record_of(object);
-  bool young = record->birth_epoch + 1 == large->addresses->epoch;
-  turn_grey(w, type_for(w, header_load(object)), object, record->bytes, young);
+void cc_scan_rare(cc_worker *w, void *original, void *object, uint64_t header, size_t bytes) {
+  heap_parts *parts = parts_of(w->cc);
+  const type_info *type = type_for(w, header);
+  if (parts->checker) parts->checker->reached(parts->checker, object, object != original);
+  if (w->cc->plan.takes_census) relaxed_add(&parts->types.census[header_type_index(header)], bytes);
+  if (header & HEADER_KEY) references_release_waiters(&w->tracer, original);
+  if (header & HEADER_WEAK) {
+    references_discover(&w->tracer, type, object);
+  } else {
+    object_each_run(type, object, push_run, w);
+  }
+}
+
+void cc_mark_unmoved(cc_worker *w, void *object) {
+  const unmoved_set *unmoved = &w->cc->spaces.unmoved;
+  if (!unmoved_is_unmarked(unmoved, object) || !unmoved_mark(unmoved, object)) return;
+  const unmoved_record *record = record_of(object);
+  bool young = record->birth_epoch + 1 == unmoved->addresses->epoch;
+  turn_grey(w, object, object, header_load(object), record->bytes, young);
 }
 
 char *cc_refill_copy_buffer(cc_worker *w, size_t bytes) {

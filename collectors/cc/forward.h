@@ -56,12 +56,18 @@ ALWAYS_INLINE void push_run(slot_run run, void *context) {
   for (size_t i = 0; i < run.count; i++) prefetch_target(w, slot_run_at(run, i));
 }
 
-// For the one thread that won the object.
-ALWAYS_INLINE void turn_grey(cc_worker *w, const type_info *type, void *object, size_t bytes,
-                             bool young) {
+void cc_scan_rare(cc_worker *w, void *original, void *object, uint64_t header, size_t bytes);
+
+// For the one thread that won the object. `original` is where it was at the flip.
+ALWAYS_INLINE void turn_grey(cc_worker *w, void *original, void *object, uint64_t header,
+                             size_t bytes, bool young) {
   w->tally.live_bytes += bytes;
   w->tally.young_live_bytes += young ? bytes : 0;
-  object_each_run(type, object, push_run, w);
+  if (ART_UNLIKELY(header & w->rare_flags)) {
+    cc_scan_rare(w, original, object, header, bytes);
+  } else {
+    object_each_run(type_for(w, header), object, push_run, w);
+  }
 }
 
 ALWAYS_INLINE void mark_in_region(cc_worker *w, void *object, uint64_t header, unsigned label,
@@ -71,26 +77,17 @@ ALWAYS_INLINE void mark_in_region(cc_worker *w, void *object, uint64_t header, u
   // An object with a run to itself needs only to be seen alive.
   size_t extent = bytes > MAX_SHARING_BYTES ? BYTES_PER_MARK : bytes;
   if (mark_extent(w->marks, object, extent, solo)) {
-    turn_grey(w, type, object, bytes, label & ART_TABLE_WANTED);
+    turn_grey(w, object, object, header, bytes, label & ART_TABLE_WANTED);
   }
 }
 
-void cc_mark_large(cc_worker *w, void *object);
+void cc_mark_unmoved(cc_worker *w, void *object);
 
 // Returns NULL if there is no room.
 char *cc_refill_copy_buffer(cc_worker *w, size_t bytes);
 
 // Leaves a from-space object where it is, unless another thread copies it first.
 void *cc_stay(cc_worker *w, void *object, uint64_t header, unsigned label);
-
-// Where an object lives for the rest of the cycle, once its header has settled that.
-ALWAYS_INLINE void *settled_address(void *object, uint64_t header) {
-  return header & HEADER_FORWARDED ? header_forwardee(header) : object;
-}
-
-ALWAYS_INLINE bool is_settled(uint64_t header) {
-  return header & (HEADER_FORWARDED | HEADER_STAYS);
-}
 
 // No thread holds a from-space reference, so the object does not change while it is copied.
 ALWAYS_INLINE void *evacuate(cc_worker *w, void *object, unsigned label, bool solo) {
@@ -111,29 +108,17 @@ ALWAYS_INLINE void *evacuate(cc_worker *w, void *object, unsigned label, bool so
     return settled_address(object, header);
   }
   w->tally.copied_bytes += bytes;
-  turn_grey(w, type, copy, bytes, label & ART_TABLE_WANTED);
+  turn_grey(w, object, copy, header, bytes, label & ART_TABLE_WANTED);
   return copy;
 }
 
 // `label` is the object's, and has one of ART_TABLE_TRACED.
 ALWAYS_INLINE void *forward(cc_worker *w, void *object, unsigned label, bool solo) {
   if (label & LABEL_EVACUATE) return evacuate(w, object, label, solo);
-  if (ART_UNLIKELY(label & LABEL_LARGE)) {
-    cc_mark_large(w, object);
+  if (ART_UNLIKELY(label & LABEL_UNMOVED)) {
+    cc_mark_unmoved(w, object);
   } else if (!is_marked(w->marks, object)) {
     mark_in_region(w, object, header_load(object), label, solo);
   }
   return object;
-}
-
-// By compare-and-swap, so that a thread's store wins. The release pairs with ART_SLOT_LOAD_ORDER.
-ALWAYS_INLINE void heal(art_slot *slot, uint64_t stale, const void *object, bool solo) {
-  uint64_t bits = (uintptr_t)object;
-  if (bits == stale) return;
-  if (solo) {
-    slot->bits = bits;
-  } else {
-    __atomic_compare_exchange_n(&slot->bits, &stale, bits, false, __ATOMIC_RELEASE,
-                                __ATOMIC_RELAXED);
-  }
 }

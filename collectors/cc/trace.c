@@ -10,16 +10,22 @@ enum { ROOTS_PER_STEP = 128 };
 
 // ---- Joining and leaving
 
-static void drop_condemned_buffer(cc_worker *w) {
-  if (w->copy_epoch == w->cc->last_full_epoch) return;
-  w->copy_epoch = w->cc->last_full_epoch;
-  w->copy_cursor = (art_cursor){0};
-  w->copy_buffer.piece_bytes = FIRST_PIECE_BYTES;
+// On joining, with whatever flips have happened since the last time.
+static void catch_up(cc_worker *w) {
+  const heap_parts *parts = parts_of(w->cc);
+  if (w->epoch == parts->addresses.epoch) return;
+  if (w->epoch < parts->addresses.last_full_epoch) {  // which condemned the buffer's region
+    w->copy_cursor = (art_cursor){0};
+    w->copy_buffer.piece_bytes = FIRST_PIECE_BYTES;
+  }
+  w->epoch = parts->addresses.epoch;
+  bool sees_all = parts->checker || w->cc->plan.takes_census;
+  w->rare_flags = sees_all ? ~(uint64_t)0 : HEADER_WEAK | HEADER_KEY;
 }
 
-static bool join(cc_worker *w) {
+bool cc_join(cc_worker *w) {
   if (!tracer_join(&w->tracer)) return false;
-  drop_condemned_buffer(w);
+  catch_up(w);
   return true;
 }
 
@@ -49,7 +55,7 @@ ALWAYS_INLINE void visit(cc_worker *w, const address_space *addresses, art_slot 
   uint64_t bits = __atomic_load_n(&slot->bits, ART_SLOT_LOAD_ORDER);
   unsigned label = art_table_byte(addresses->table, bits);
   if (!(label & ART_TABLE_TRACED) || ART_UNLIKELY(!is_reference(addresses, bits))) return;
-  heal(slot, bits, forward(w, (void *)(uintptr_t)bits, label, solo), solo);
+  heal(slot, bits, forward(w, art_unbox(bits), label, solo), solo);
 }
 
 // Single slots deep in the stack are mostly from the remembered set, and scattered.
@@ -85,46 +91,75 @@ __attribute__((noinline)) static void drain_shared(cc_worker *w) {
   drain(w, false);
 }
 
-// ---- The load barrier
+// ---- The load barrier, and weak reads
+
+// An object that another thread has won is that thread's to scan, so this needs no joining.
+ALWAYS_INLINE void *survivor(const cc *c, void *object, unsigned label) {
+  if (label & LABEL_EVACUATE) {
+    uint64_t header = header_load(object);
+    return is_settled(header) ? settled_address(object, header) : NULL;
+  }
+  if (!(label & LABEL_MARK)) return object;
+  bool reached = label & LABEL_UNMOVED ? !unmoved_is_unmarked(&c->spaces.unmoved, object)
+                                       : is_marked(c->spaces.regions.marks, object);
+  return reached ? object : NULL;
+}
+
+void *cc_survivor(const collector *c, void *object) {
+  return survivor((const cc *)c, object, label_of(&c->parts->addresses, object));
+}
 
 uint64_t cc_resolve(mutator *m, art_slot *slot, uint64_t bits) {
   cc_worker *w = (cc_worker *)m->worker;
-  const spaces *s = &w->cc->spaces;
-  void *object = (void *)(uintptr_t)bits;
-  unsigned label = art_table_byte(m->fast.table, bits);
-  // An object that another thread has won is that thread's to scan, so there is no need to join.
-  if (label & LABEL_EVACUATE) {
-    uint64_t header = header_load(object);
-    if (is_settled(header)) {
-      object = settled_address(object, header);
-      heal(slot, bits, object, false);
-      return (uintptr_t)object;
-    }
-  } else if (!(label & LABEL_MARK) || (label & LABEL_LARGE ? !los_is_unmarked(&s->large, object)
-                                                           : is_marked(w->marks, object))) {
-    return bits;
+  unsigned label = art_table_byte(w->table, bits);
+  void *object = survivor(w->cc, art_unbox(bits), label);
+  if (!object) {
+    if (!cc_join(w)) return bits;  // the label is there ahead of the flip, or is about to be swept
+    object = forward(w, art_unbox(bits), label, false);
   }
-  if (!join(w)) return bits;  // the label is there ahead of the flip, or is about to be swept
-  object = forward(w, object, label, false);
-  heal(slot, bits, object, false);
-  return (uintptr_t)object;
+  return heal(slot, bits, object, false);
 }
 
-// ---- Roots
+// Joining comes first. It withdraws a proposed end, so the trace cannot end between the two.
+void *cc_keep_alive(worker *self, void *object, bool revives) {
+  cc_worker *w = (cc_worker *)self;
+  if (!cc_join(w) || (!revives && termination_is_reviving(&w->cc->trace.termination))) return NULL;
+  unsigned label = art_table_byte(w->table, (uintptr_t)object);
+  return label & ART_TABLE_TRACED ? forward(w, object, label, false) : object;
+}
 
-// No other thread touches them, but others may be after the same objects.
-static void forward_roots(cc_worker *w, mutator *owner, size_t most) {
-  size_t count = MIN(owner->roots_left, most);
-  art_slot *first = owner->root_stack + owner->roots_left - count;
-  for (size_t i = 0; i < count; i++) visit(w, &parts_of(w->cc)->addresses, first + i, false);
+// ---- Roots. No other thread touches them meanwhile, but others may be after the same objects.
+
+typedef struct {
+  art_visitor visitor;
+  cc_worker *worker;
+} root_visitor;
+
+static void forward_cells(art_visitor *visitor, art_slot *cells, size_t count) {
+  cc_worker *w = ((root_visitor *)visitor)->worker;
+  for (size_t i = 0; i < count; i++) visit(w, &parts_of(w->cc)->addresses, cells + i, false);
   count_work(w, count);
+}
+
+static root_visitor visitor_for(cc_worker *w) {
+  return (root_visitor){{forward_cells, parts_of(w->cc)->addresses.encoding.tag}, w};
+}
+
+static void forward_roots(cc_worker *w, mutator *owner, size_t most) {
+  root_visitor v = visitor_for(w);
+  if (owner->roots_left > roots_count(owner)) {
+    root_sets_visit_owned(owner, &v.visitor);
+    owner->roots_left--;
+  }
+  size_t count = MIN(owner->roots_left, most);
   owner->roots_left -= count;
+  forward_cells(&v.visitor, owner->root_stack + owner->roots_left, count);
   if (!owner->roots_left) termination_drop_source(&w->cc->trace.termination);
 }
 
 void cc_forward_own_roots(worker *self) {
   cc_worker *w = (cc_worker *)self;
-  join(w);  // cannot fail: these roots hold the trace open, and a solo tracer lets no thread run
+  cc_join(w);  // cannot fail: these roots hold the trace open, and a solo tracer lets no thread run
   forward_roots(w, self->mutator, SIZE_MAX);
 }
 
@@ -135,6 +170,20 @@ static bool forward_blocked_roots(cc_worker *w) {
   forward_roots(w, owner, ROOTS_PER_STEP);
   threads_release_roots(threads, owner, self);
   return true;
+}
+
+static bool forward_parked_roots(cc_worker *w) {
+  root_visitor v = visitor_for(w);
+  bool was_last = false;
+  bool any = root_sets_visit_pending(&parts_of(w->cc)->root_sets, &v.visitor, w->epoch, &was_last,
+                                     worker_stall(w));
+  if (was_last) termination_drop_source(&w->cc->trace.termination);
+  return any || was_last;
+}
+
+static bool find_work(cc_worker *w) {
+  return !tracer_is_empty(&w->tracer) || tracer_refill(&w->tracer) || forward_blocked_roots(w) ||
+         forward_parked_roots(w);
 }
 
 // ---- A slice of tracing
@@ -158,14 +207,12 @@ static void end_solo(cc_worker *w) {
 bool cc_trace(cc_worker *w, uint64_t deadline_ns) {
   bool worked = w->tracer.joined;
   if (!tracer_join_for_work(&w->tracer)) return false;
-  drop_condemned_buffer(w);
+  catch_up(w);
   const steering_clock *clock = &parts_of(w->cc)->clock;
   uint64_t start_ns = steering_now(clock), now_ns = start_ns;
   bool solo = go_solo(w);
   do {
-    if (tracer_is_empty(&w->tracer) && !tracer_refill(&w->tracer) && !forward_blocked_roots(w)) {
-      break;
-    }
+    if (!find_work(w)) break;
     worked = true;
     if (solo) {
       drain_solo(w);

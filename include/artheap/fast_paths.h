@@ -9,6 +9,7 @@
 #error "include artheap.h instead"
 #endif
 
+#define ART_ALWAYS_INLINE static inline __attribute__((always_inline, unused))
 #define ART_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 #if defined(__SANITIZE_THREAD__)
@@ -37,6 +38,8 @@ enum {
   ART_TABLE_WANTED = 0x18,   // if the value is from here
 };
 
+#define ART_ADDRESS_BITS ((art_value)0x0000FFFFFFFFFFF8)
+
 // Zeroed memory that one thread hands out by bumping `next`.
 typedef struct {
   char *next;
@@ -50,6 +53,7 @@ struct art_mutator {
   art_slot *root_top;
   art_slot *root_end;
   const uint8_t *table;
+  art_value tag;
   uint32_t requests;  // not zero when the next poll has something to do
 };
 
@@ -65,8 +69,10 @@ struct art_type {
 void *art_new_slow(art_mutator *m, const art_type *type);
 void *art_new_array_slow(art_mutator *m, const art_type *type, size_t length);
 __attribute__((cold)) uint64_t art_load_slow(art_mutator *m, const art_slot *slot, uint64_t bits);
-void art_store_slow(art_mutator *m, void *holder, art_slot *slot, uint64_t bits);
-__attribute__((cold)) art_slot *art_keep_slow(art_mutator *m);
+void art_store_slow(art_mutator *m, void *holder, art_slot *slot, uint64_t bits, bool is_object);
+__attribute__((cold)) art_slot *art_keep_slow(art_mutator *m, uint64_t bits, bool is_object);
+__attribute__((cold)) art_slot *art_scope_open_slow(art_mutator *m);
+__attribute__((cold)) void art_scope_close_slow(art_mutator *m, art_slot *top);
 __attribute__((cold)) void art_poll_slow(art_mutator *m);
 
 static inline size_t art_table_index(uint64_t bits) {
@@ -114,50 +120,93 @@ ART_INLINE void *art_new_array(art_mutator *m, const art_type *type, size_t leng
   return array;
 }
 
-ART_INLINE void *art_load(art_mutator *m, const art_slot *slot) {
+ART_INLINE art_value art_box(const art_mutator *m, const void *object) {
+  return (uintptr_t)object | m->tag;
+}
+
+ART_INLINE void *art_unbox(art_value reference) {
+  return (void *)(uintptr_t)(reference & ART_ADDRESS_BITS);
+}
+
+ART_INLINE art_value art_load_value(art_mutator *m, const art_slot *slot) {
   uint64_t bits = __atomic_load_n(&slot->bits, ART_SLOT_LOAD_ORDER);
   if (ART_UNLIKELY(art_table_byte(m->table, bits) & ART_TABLE_TRACED)) {
     bits = art_load_slow(m, slot, bits);
   }
-  return (void *)(uintptr_t)bits;
+  return bits;
 }
 
-ART_INLINE void art_store(art_mutator *m, void *holder, art_slot *slot, void *value) {
-  uint64_t bits = (uintptr_t)value;
+ART_INLINE void *art_load(art_mutator *m, const art_slot *slot) {
+  return art_unbox(art_load_value(m, slot));
+}
+
+// `is_object` tells check mode that the bits came from a pointer.
+ART_ALWAYS_INLINE void art_store_bits(art_mutator *m, void *holder, art_slot *slot, uint64_t bits,
+                                      bool is_object) {
   if (ART_UNLIKELY(art_table_byte(m->table, (uintptr_t)holder) & ART_TABLE_WATCHED) &&
       (art_table_byte(m->table, bits) & ART_TABLE_WANTED)) {
-    art_store_slow(m, holder, slot, bits);
+    art_store_slow(m, holder, slot, bits, is_object);
   } else {
     __atomic_store_n(&slot->bits, bits, __ATOMIC_RELEASE);  // pairs with ART_SLOT_LOAD_ORDER
   }
 }
 
+ART_INLINE void art_store_value(art_mutator *m, void *holder, art_slot *slot, art_value value) {
+  art_store_bits(m, holder, slot, value, false);
+}
+
+ART_INLINE void art_store(art_mutator *m, void *holder, art_slot *slot, void *object) {
+  art_store_bits(m, holder, slot, art_box(m, object), true);
+}
+
+// The test is the one that art_keep is about to make, so the compiler makes it once.
 ART_INLINE art_scope art_scope_open(art_mutator *m) {
   art_scope scope = {m->root_top};
+  if (ART_UNLIKELY(scope.top >= m->root_end)) scope.top = art_scope_open_slow(m);
   return scope;
 }
 
 ART_INLINE void art_scope_close(art_mutator *m, art_scope scope) {
-  m->root_top = scope.top;
+  if (ART_UNLIKELY(scope.top > m->root_top)) {
+    art_scope_close_slow(m, scope.top);
+  } else {
+    m->root_top = scope.top;
+  }
 }
 
-ART_INLINE art_root art_keep(art_mutator *m, void *object) {
-  art_root root = {m->root_top};
+ART_ALWAYS_INLINE art_root art_keep_bits(art_mutator *m, uint64_t bits, bool is_object) {
+  art_root root = {m->root_top, m->tag};
   if (ART_UNLIKELY(root.cell >= m->root_end)) {
-    root.cell = art_keep_slow(m);
+    root.cell = art_keep_slow(m, bits, is_object);
   } else {
-    root.cell->bits = (uintptr_t)object;
+    root.cell->bits = bits;
     m->root_top = root.cell + 1;
   }
   return root;
 }
 
+ART_INLINE art_root art_keep_value(art_mutator *m, art_value value) {
+  return art_keep_bits(m, value, false);
+}
+
+ART_INLINE art_root art_keep(art_mutator *m, void *object) {
+  return art_keep_bits(m, art_box(m, object), true);
+}
+
+ART_INLINE art_value art_get_value(art_root root) {
+  return root.cell->bits;
+}
+
 ART_INLINE void *art_get(art_root root) {
-  return (void *)(uintptr_t)root.cell->bits;
+  return art_unbox(root.cell->bits);
+}
+
+ART_INLINE void art_set_value(art_root root, art_value value) {
+  root.cell->bits = value;
 }
 
 ART_INLINE void art_set(art_root root, void *object) {
-  root.cell->bits = (uintptr_t)object;
+  root.cell->bits = (uintptr_t)object | root.tag;
 }
 
 // Relaxed: the slow path takes the lock under which the request was made.

@@ -19,6 +19,7 @@ typedef enum {
   ART_CAUSE_BACKGROUND,  // the policy's threshold was passed
   ART_CAUSE_ALLOC,       // an allocation found no room
   ART_CAUSE_EXPLICIT,    // art_collect
+  ART_CAUSE_EXTERNAL,    // art_external_add
   ART_CAUSE_STRESS,      // -Xgc:gcstress
 } art_cycle_cause;
 
@@ -110,6 +111,7 @@ typedef struct {
   size_t mean_used_bytes;    // weighted by time
   size_t committed_bytes;    // used, or free but not yet given back to the system
   uint64_t allocated_bytes;  // counts a thread's allocation buffer as soon as it is handed out
+  size_t external_bytes;
   uint64_t copied_bytes;
   uint64_t young_cycles;
   uint64_t full_cycles;

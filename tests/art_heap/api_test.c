@@ -37,8 +37,8 @@ Test(api, a_slot_may_hold_a_pointer_to_the_programs_own_memory) {
   cell *c = art_get(kept);
   // The barrier table cannot tell this one from the cell's own address.
   void *alias = (void *)((uintptr_t)c ^ (uint64_t)1 << 45);
-  art_store(f->m, c, &c->next, f);
-  art_store(f->m, c, &c->other, alias);
+  art_store_value(f->m, c, &c->next, (uintptr_t)f);
+  art_store_value(f->m, c, &c->other, (uintptr_t)alias);
   art_collect(f->m, ART_FULL);
   c = art_get(kept);
   cr_assert_eq(art_load(f->m, &c->next), f);
@@ -74,7 +74,7 @@ Test(api, too_many_roots_fail_allocation_until_a_scope_closes) {
 
 Test(api, handle_keeps_its_object_until_it_is_freed) {
   fixture *f = fixture_open("-Xmx16m");
-  art_handle *handle = art_handle_new(f->m, new_cell(f, f->m, 8));
+  art_handle *handle = art_handle_new(f->m, new_cell(f, f->m, 8), NULL);
   art_collect(f->m, ART_YOUNG);
   art_collect(f->m, ART_FULL);
   cr_assert_eq(((cell *)art_handle_get(f->m, handle))->value, 8);
@@ -171,12 +171,12 @@ Test(api, a_cycle_sends_its_events_in_order) {
   fixture *f = fixture_open("-Xmx16m -XX:GcThreads=0");
   new_list(f, f->m, 100);
   art_collect(f->m, ART_YOUNG);
-  static const art_event_kind kinds[] = {ART_EVENT_DECISION, ART_EVENT_PHASE, ART_EVENT_PAUSE,
-                                         ART_EVENT_PHASE,    ART_EVENT_PHASE, ART_EVENT_CYCLE,
-                                         ART_EVENT_DECISION};
+  static const art_event_kind kinds[] = {ART_EVENT_DECISION, ART_EVENT_PHASE,   ART_EVENT_PAUSE,
+                                         ART_EVENT_PHASE,    ART_EVENT_PHASE,   ART_EVENT_PHASE,
+                                         ART_EVENT_CYCLE,    ART_EVENT_DECISION};
   cr_assert_eq(f->event_count, COUNT_OF(kinds));
   for (size_t i = 0; i < COUNT_OF(kinds); i++) cr_assert_eq(f->events[i].kind, kinds[i]);
-  const art_event *pause = &f->events[2], *cycle = &f->events[5];
+  const art_event *pause = &f->events[2], *cycle = &f->events[6];
   cr_assert_str_eq(f->events[3].phase, "trace");
   cr_assert_eq(f->events[3].start_ns, pause->start_ns + pause->duration_ns);
   cr_assert(cycle->start_ns <= pause->start_ns && cycle->cycle.pause_ns == pause->duration_ns);

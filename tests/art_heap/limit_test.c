@@ -103,6 +103,7 @@ static size_t fill(fixture *f, art_mutator *m, art_root list) {
 Test(limit, a_full_heap_says_why_and_works_again_once_something_is_dropped) {
   fixture *f = fixture_open("-Xmx32m");
   art_root list = art_keep(f->m, NULL);
+  art_keep(f->m, art_new_array(f->m, f->bytes, 100 * KIB));
   for (size_t round = 0; round < 2; round++) {
     size_t count = fill(f, f->m, list);
     cr_assert_geq(count * sizeof(cell), 32 * MIB / 100 * 96);
@@ -110,6 +111,8 @@ Test(limit, a_full_heap_says_why_and_works_again_once_something_is_dropped) {
     const char *message = art_last_error(f->m)->message;
     cr_assert(strstr(message, "Failed to allocate a 32 byte allocation with "), "%s", message);
     cr_assert(strstr(message, "growth limit 33554432"), "%s", message);
+    cr_assert(strstr(message, "Most is held by cell (3") && strstr(message, "MB), bytes (100KB)."),
+              "%s", message);
     expect_list(f->m, art_get(list), count);
     art_set(list, NULL);
   }

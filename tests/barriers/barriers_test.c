@@ -3,8 +3,8 @@
 
 #include <criterion/criterion.h>
 
-#include "los/los.h"
 #include "mutators/ledger.h"
+#include "objects/unmoved.h"
 #include "perf/harness/rand.h"
 
 enum { MAX_BLOCKS = 8, SLOTS = 4096 };
@@ -59,8 +59,8 @@ static void *stray(const void *address) {
 
 static art_slot *large_object(size_t index, uint64_t birth_epoch) {
   char *chunk = addresses.pages.start;
-  set_label(&addresses, chunk, LABEL_LARGE | LABEL_WATCHED | ART_TABLE_WANTED);
-  large_record *record = (large_record *)(chunk + index * 16 * KIB);
+  set_label(&addresses, chunk, LABEL_UNMOVED | LABEL_WATCHED | ART_TABLE_WANTED);
+  unmoved_record *record = (unmoved_record *)(chunk + index * 16 * KIB);
   record->birth_epoch = birth_epoch;
   return (art_slot *)(record + 1);
 }

@@ -1,8 +1,8 @@
 #include <string.h>
-#include <sys/mman.h>
 
 #include "art_heap/heap.h"
 #include "collectors/cc/cc.h"
+#include "tests/base/memory.h"
 #include "tests/support/fixture.h"
 
 // Leaves the next steps to the test.
@@ -16,15 +16,6 @@ static void run_plan(fixture *f, cycle_plan plan) {
   cycles_claim(mutator_of(f->m));
   cycles_run(mutator_of(f->m), &plan);
   stall_end(mutator_of(f->m));
-}
-
-// Flips, and traces nothing but the roots.
-static void flip_only(fixture *f, cycle_plan plan) {
-  mutator *m = mutator_of(f->m);
-  cycles_claim(m);
-  cc_begin(m->worker, &plan, UINT64_MAX);
-  stall_end(m);
-  cr_assert_eq(collector_of(f)->phase, PHASE_TRACE);
 }
 
 static const cycle_plan young_plan = {.kind = ART_YOUNG, .nursery_survival = 1};
@@ -69,14 +60,14 @@ Test(cc, young_cycle_visits_only_the_old_slots_that_were_stored_to) {
 Test(cc, load_barrier_copies_and_heals_before_the_tracer_comes) {
   fixture *f = fixture_open(MANUAL);
   art_root list = new_list(f, f->m, 3);
-  flip_only(f, young_plan);
+  begin_cycle(f, ART_YOUNG);
   cell *first = art_get(list);
   uint64_t stale = first->next.bits;
   cell *second = art_load(f->m, &first->next);
   cr_assert_neq((uintptr_t)second, stale);
   cr_assert_eq(first->next.bits, (uintptr_t)second);
   second->value = 99;
-  cycles_finish(mutator_of(f->m));
+  finish_cycle(f);
   cr_assert_eq(((cell *)art_load(f->m, &first->next))->value, 99);
   fixture_close(f);
 }
@@ -84,7 +75,7 @@ Test(cc, load_barrier_copies_and_heals_before_the_tracer_comes) {
 Test(cc, store_over_a_from_space_value_is_remembered) {
   fixture *f = fixture_open(MANUAL);
   art_root list = new_list(f, f->m, 2);
-  flip_only(f, young_plan);
+  begin_cycle(f, ART_YOUNG);
   cell *holder = art_get(list);
   worker *w = mutator_of(f->m)->worker;
   cell *young = spaces_allocate(w, type_info_of(f->cell), sizeof(cell));  // takes no step
@@ -100,12 +91,11 @@ Test(cc, object_hidden_behind_the_tracer_survives_marking) {
   fixture *f = fixture_open(MANUAL);
   art_root list = new_list(f, f->m, 3), hideout = art_keep(f->m, NULL);
   art_collect(f->m, ART_YOUNG);
-  cycle_plan mark_only = {.kind = ART_FULL};
-  flip_only(f, mark_only);
+  begin_cycle(f, ART_FULL);
   cell *first = art_get(list);
   art_set(hideout, art_load(f->m, &first->next));
   art_store(f->m, first, &first->next, NULL);
-  cycles_finish(mutator_of(f->m));
+  finish_cycle(f);
   cr_assert_eq(last_cycle(f)->live_bytes, 3 * sizeof(cell));
   expect_list(f->m, art_get(hideout), 2);
   fixture_close(f);
@@ -210,25 +200,17 @@ Test(cc, a_trace_deeper_than_the_work_lists_loses_nothing) {
   fixture_close(f);
 }
 
-static size_t resident_pages(const void *start, size_t bytes) {
-  char *first = (char *)round_up((uintptr_t)start, page_bytes());
-  size_t pages = bytes / page_bytes() - 1, resident = 0;
-  unsigned char map[1024];
-  cr_assert(pages <= sizeof map && mincore(first, pages * page_bytes(), map) == 0);
-  for (size_t i = 0; i < pages; i++) resident += map[i] & 1;
-  return resident;
-}
-
 Test(cc, large_object_never_moves_dies_young_and_gives_its_pages_back) {
   fixture *f = fixture_open(MANUAL);
   art_root kept = art_keep(f->m, art_new_array(f->m, f->bytes, 12 * KIB));
   void *kept_at = art_get(kept);
   art_bytes *dropped = art_new_array(f->m, f->bytes, MIB);
   memset(dropped->at, 1, MIB);
-  cr_assert_gt(resident_pages(dropped, MIB), 0);
+  span pages = {(char *)round_up((uintptr_t)dropped, page_bytes()), MIB / 2};
+  cr_assert_gt(resident_bytes(pages), 0);
   art_collect(f->m, ART_YOUNG);
   cr_assert_eq(last_cycle(f)->freed_large_objects, 1);
-  cr_assert_eq(resident_pages(dropped, MIB), 0);
+  cr_assert_eq(resident_bytes(pages), 0);
   art_collect(f->m, ART_FULL);
   cr_assert_eq(art_get(kept), kept_at);
   fixture_close(f);

@@ -56,7 +56,7 @@ Test(verify, finds_an_overwritten_header) {
 
 Test(verify, finds_an_overwritten_length) {
   art_bytes *array = art_new_array(f->m, f->bytes, 4);
-  art_handle *handle = art_handle_new(f->m, array);
+  art_handle *handle = art_handle_new(f->m, array, NULL);
   array->array.length = MIB;
   expect_report("a handle", "past the end");
   art_handle_free(f->m, handle);

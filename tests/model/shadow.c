@@ -14,9 +14,9 @@ void model_init(model *all, art_heap *heap) {
   static const art_field contested = ART_FIELD(object, contested);
   static const art_field whole = {"", 0}, value = ART_FIELD(row, value);
   const art_type_spec specs[] = {
-      [NODE] = {"node", sizeof(object), &contested, 1, sizeof(art_slot), &whole, 1},
-      [TABLE] = {"table", sizeof(object), &contested, 1, sizeof(row), &value, 1},
-      [BLOB] = {"blob", sizeof(object), &contested, 1, 1, NULL, 0},
+      [NODE] = {"node", sizeof(object), &contested, 1, sizeof(art_slot), &whole, 1, NULL, NULL},
+      [TABLE] = {"table", sizeof(object), &contested, 1, sizeof(row), &value, 1, NULL, NULL},
+      [BLOB] = {"blob", sizeof(object), &contested, 1, 1, NULL, 0, NULL, NULL},
   };
   for (shape s = 0; s < SHAPE_COUNT; s++) all->types[s] = art_define_type(heap, &specs[s], NULL);
 }
@@ -127,7 +127,7 @@ void object_check_graph(const model *all, art_mutator *m, object *o) {
   art_keep(m, o);
   while (m->root_top != start.top) {
     art_scope top = {m->root_top - 1};
-    o = art_get((art_root){top.top});
+    o = art_get((art_root){top.top, 0});
     art_scope_close(m, top);
     if (!o || o->shadow->visited) continue;
     o->shadow->visited = true;

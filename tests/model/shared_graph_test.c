@@ -114,7 +114,7 @@ static void contest(actor *a) {
 static void pass_through_a_new_handle(actor *a) {
   object *o = any_root(a);
   const shadow *expected = o ? o->shadow : NULL;
-  art_handle *handle = art_handle_new(a->m, o);
+  art_handle *handle = art_handle_new(a->m, o, NULL);
   allocate(a);
   o = art_handle_get(a->m, handle);
   art_handle_free(a->m, handle);
@@ -210,7 +210,7 @@ static void play(scenario s) {
            scale, program_invocation_name, s.name);
   fixture *f = fixture_open(s.options);
   model_init(&w.model, f->heap);
-  for (size_t i = 0; i < HANDLES; i++) w.handles[i] = art_handle_new(f->m, NULL);
+  for (size_t i = 0; i < HANDLES; i++) w.handles[i] = art_handle_new(f->m, NULL, NULL);
   art_root ballast = new_list(f, f->m, s.ballast_bytes / sizeof(cell));
 
   run_actors(&w, f);

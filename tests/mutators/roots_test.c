@@ -6,18 +6,18 @@
 
 Test(root_stack, root_past_the_last_keeps_nothing_and_empties_the_buffer_until_its_scope_closes) {
   mutator m = {0};
-  char object[8];
+  _Alignas(8) char object[8];
   cr_assert(roots_init(&m));
   m.fast.cursors[MAIN_CURSOR] = (art_cursor){object, object + sizeof object};
   m.fast.root_top += ART_MAX_ROOTS - 1;
   art_root last = art_keep(&m.fast, object);
-  cr_assert(roots_count(&m) == ART_MAX_ROOTS && !roots_overflowed(&m));
+  cr_assert(roots_count(&m) == ART_MAX_ROOTS);
 
   art_scope scope = art_scope_open(&m.fast);
   for (int i = 0; i < 3; i++) cr_assert_null(art_get(art_keep(&m.fast, object)));
-  cr_assert(roots_overflowed(&m) && cursor_room(&m.fast.cursors[MAIN_CURSOR]) == 0);
+  cr_assert(roots_count(&m) > ART_MAX_ROOTS && cursor_room(&m.fast.cursors[MAIN_CURSOR]) == 0);
   art_scope_close(&m.fast, scope);
-  cr_assert(!roots_overflowed(&m) && art_get(last) == object);
+  cr_assert(roots_count(&m) == ART_MAX_ROOTS && art_get(last) == object);
   roots_destroy(&m);
 }
 

@@ -32,24 +32,24 @@ Test(types, impossible_layout_is_refused_with_its_reason) {
     art_type_spec spec;
     const char *message;
   } cases[] = {
-      {{"t", 7, NONE, 0, NONE}, "too small to start with an art_header"},
-      {{"t", 8, NONE, 1, NONE}, "too small to start with an art_array"},
-      {{"t", GIB + 1, NONE, 0, NONE}, "1 GiB at most"},
-      {{"t", 16, NONE, GIB + 1, NONE}, "1 GiB at most"},
-      {{"t", 16, NULL, 1, 0, NONE}, "a count of slots but no list"},
-      {{"t", 16, NONE, 8, NULL, 1}, "a count of slots but no list"},
-      {{"t", 8, TWO(8, 16), 0, NONE}, "more slots than fit"},
-      {{"t", 16, NONE, 0, ONE(0)}, "more slots than fit"},
-      {{"t", 20, NONE, 8, ONE(0)}, "elements that have slots must be aligned"},
-      {{"t", 16, NONE, 12, ONE(0)}, "elements that have slots must be aligned"},
-      {{"t", 32, ONE(12), 0, NONE}, "type 't': slot 'a' at offset 12 is not aligned"},
-      {{"t", 23, TWO(16, 8), 0, NONE}, "'a' at offset 16 lies past the end"},
-      {{"t", 16, ONE(SIZE_MAX - 7), 0, NONE}, "lies past the end"},
-      {{"t", 16, NONE, 16, TWO(0, 16)}, "'b' at offset 16 lies past the end"},
-      {{"t", 32, TWO(8, 0), 0, NONE}, "'b' at offset 0 overlaps the header"},
-      {{"t", 32, ONE(8), 1, NONE}, "'a' at offset 8 overlaps the header"},
-      {{"t", 32, TWO(16, 16), 0, NONE}, "at offset 16 is listed twice"},
-      {{"t", 16, NONE, 16, TWO(0, 0)}, "at offset 0 is listed twice"},
+      {{.name = "t", 7, NONE, 0, NONE}, "too small to start with an art_header"},
+      {{.name = "t", 8, NONE, 1, NONE}, "too small to start with an art_array"},
+      {{.name = "t", GIB + 1, NONE, 0, NONE}, "1 GiB at most"},
+      {{.name = "t", 16, NONE, GIB + 1, NONE}, "1 GiB at most"},
+      {{.name = "t", 16, NULL, 1, 0, NONE}, "a count of slots but no list"},
+      {{.name = "t", 16, NONE, 8, NULL, 1}, "a count of slots but no list"},
+      {{.name = "t", 8, TWO(8, 16), 0, NONE}, "more slots than fit"},
+      {{.name = "t", 16, NONE, 0, ONE(0)}, "more slots than fit"},
+      {{.name = "t", 20, NONE, 8, ONE(0)}, "elements that have slots must be aligned"},
+      {{.name = "t", 16, NONE, 12, ONE(0)}, "elements that have slots must be aligned"},
+      {{.name = "t", 32, ONE(12), 0, NONE}, "type 't': slot 'a' at offset 12 is not aligned"},
+      {{.name = "t", 23, TWO(16, 8), 0, NONE}, "'a' at offset 16 lies past the end"},
+      {{.name = "t", 16, ONE(SIZE_MAX - 7), 0, NONE}, "lies past the end"},
+      {{.name = "t", 16, NONE, 16, TWO(0, 16)}, "'b' at offset 16 lies past the end"},
+      {{.name = "t", 32, TWO(8, 0), 0, NONE}, "'b' at offset 0 overlaps the header"},
+      {{.name = "t", 32, ONE(8), 1, NONE}, "'a' at offset 8 overlaps the header"},
+      {{.name = "t", 32, TWO(16, 16), 0, NONE}, "at offset 16 is listed twice"},
+      {{.name = "t", 16, NONE, 16, TWO(0, 0)}, "at offset 0 is listed twice"},
   };
   for (size_t i = 0; i < COUNT_OF(cases); i++) {
     cr_expect_null(define(cases[i].spec), "case %zu", i);
@@ -87,9 +87,13 @@ static void count_visits(slot_run run, void *object) {
 // Bit i of a mask says that word i is a slot.
 static void check_layout(size_t words, unsigned mask, size_t element_words, unsigned element_mask) {
   art_field fixed[8], element[8];
-  const type_info *type =
-      define((art_type_spec){"t", 8 * words, fixed, list_fields(fixed, mask), 8 * element_words,
-                             element, list_fields(element, element_mask)});
+  const type_info *type = define((art_type_spec){.name = "t",
+                                                 8 * words,
+                                                 fixed,
+                                                 list_fields(fixed, mask),
+                                                 8 * element_words,
+                                                 element,
+                                                 list_fields(element, element_mask)});
   cr_assert(type, "%s", error.message);
   cr_assert_eq(type_has_slots(type), mask || element_mask);
   for (size_t length = 0; length < 4; length++) {
@@ -137,9 +141,10 @@ Test(types, sizes_round_up_to_words_and_go_inline_only_under_12_kib) {
 }
 
 Test(types, longest_array_overflows_neither_its_size_nor_a_run) {
-  const type_info *wide = define((art_type_spec){"wide", GIB, NONE, GIB, NONE});
+  const type_info *wide = define((art_type_spec){.name = "wide", GIB, NONE, GIB, NONE});
   cr_assert_eq(instance_bytes(wide, wide->max_length) / GIB, wide->max_length + 1);
-  cr_assert_eq(define((art_type_spec){"pairs", 16, NONE, 16, TWO(0, 8)})->max_length, INT32_MAX);
+  cr_assert_eq(define((art_type_spec){.name = "pairs", 16, NONE, 16, TWO(0, 8)})->max_length,
+               INT32_MAX);
 }
 
 static const char *slot_name(const type_info *type, size_t offset) {
@@ -151,12 +156,12 @@ static const char *slot_name(const type_info *type, size_t offset) {
 Test(types, slots_are_named_from_the_tables_own_copy_of_the_specification) {
   char name[] = "table", key[] = "key";
   art_field entry[] = {{"value", 16}, {key, 0}};
-  const type_info *type = define((art_type_spec){name, 32, TWO(24, 16), 24, entry, 2});
+  const type_info *type = define((art_type_spec){.name = name, 32, TWO(24, 16), 24, entry, 2});
   name[0] = key[0] = 'X';
   cr_assert_str_eq(art_type_name(&type->fast), "table");
   cr_assert_str_eq(slot_name(type, 24), "table.a");
   cr_assert_str_eq(slot_name(type, 48), "table[0].value");
   cr_assert_str_eq(slot_name(type, 104), "table[3].key");
-  type = define((art_type_spec){"slots", 16, NONE, 8, &(art_field){"", 0}, 1});
+  type = define((art_type_spec){.name = "slots", 16, NONE, 8, &(art_field){"", 0}, 1});
   cr_assert_str_eq(slot_name(type, 32), "slots[2]");
 }

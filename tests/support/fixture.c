@@ -4,12 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "art_heap/heap.h"
+
 static void record(const art_event *event, void *context) {
   fixture *f = context;
   if (f->event_count < MAX_RECORDED) f->events[f->event_count++] = *event;
 }
 
 fixture *fixture_open(const char *options) {
+  return fixture_open_encoded(options, (art_encoding){0});
+}
+
+fixture *fixture_open_encoded(const char *options, art_encoding encoding) {
   static const art_field slots[] = {ART_FIELD(cell, next), ART_FIELD(cell, other)};
   static const art_type_spec spec = {
       .name = "cell", .size = sizeof(cell), .slots = slots, .slot_count = COUNT_OF(slots)};
@@ -17,7 +23,8 @@ fixture *fixture_open(const char *options) {
   fixture *f = calloc(1, sizeof *f);
   f->events = calloc(MAX_RECORDED, sizeof *f->events);
   art_error error;
-  art_config config = {.options = options, .listener = record, .listener_context = f};
+  art_config config = {
+      .options = options, .encoding = encoding, .listener = record, .listener_context = f};
   f->heap = art_heap_create(&config, &error);
   cr_assert(f->heap, "%s", error.message);
   f->m = art_attach(f->heap, &error);
@@ -94,6 +101,24 @@ art_root new_list(const fixture *f, art_mutator *m, size_t count) {
 void expect_list(art_mutator *m, const cell *list, size_t count) {
   for (; list && count && list->value == count - 1; count--) list = art_load(m, &list->next);
   cr_assert(!list && !count, "the list goes wrong with %zu cells to come", count);
+}
+
+void begin_cycle(fixture *f, art_cycle_kind kind) {
+  mutator *m = mutator_of(f->m);
+  cycles_claim(m);
+  cycle_plan plan = {.kind = kind, .nursery_survival = 1};
+  f->heap->collector->ops->begin(m->worker, &plan, UINT64_MAX);
+  stall_end(m);
+}
+
+const char *step_cycle(fixture *f) {
+  f->heap->collector->ops->work(mutator_of(f->m)->worker, 0);
+  return last_event(f, ART_EVENT_PHASE)->phase;
+}
+
+void finish_cycle(fixture *f) {
+  cycles_finish(mutator_of(f->m));
+  stall_end(mutator_of(f->m));
 }
 
 typedef struct {

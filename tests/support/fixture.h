@@ -13,6 +13,9 @@ typedef struct {
   uint64_t value;
 } cell;
 
+#define LOW_TAGGED ((art_encoding){.tag = 1, .mask = 1})
+#define NAN_BOXED ((art_encoding){0xFFFC000000000000, 0xFFFC000000000000})
+
 enum { MAX_RECORDED = 1 << 16 };
 
 typedef struct {
@@ -24,6 +27,7 @@ typedef struct {
 } fixture;
 
 fixture *fixture_open(const char *options);
+fixture *fixture_open_encoded(const char *options, art_encoding encoding);
 
 // Verifies the heap, then destroys it.
 void fixture_close(fixture *f);
@@ -41,6 +45,13 @@ void make_garbage(const fixture *f, art_mutator *m, size_t bytes);
 // A list of the values count - 1 down to 0.
 art_root new_list(const fixture *f, art_mutator *m, size_t count);
 void expect_list(art_mutator *m, const cell *list, size_t count);
+
+// Flips, and traces nothing but this thread's roots. With -XX:GcThreads=0 the test then decides
+// when the cycle goes on: a step at a time, which returns the phase that has then ended last, or to
+// its end.
+void begin_cycle(fixture *f, art_cycle_kind kind);
+const char *step_cycle(fixture *f);
+void finish_cycle(fixture *f);
 
 // Runs `body` on `count` attached threads, with the caller blocked until they have all left.
 typedef void thread_body(fixture *f, art_mutator *m, unsigned index, void *context);

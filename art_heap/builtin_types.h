@@ -1,0 +1,12 @@
+// The types that every heap starts with.
+#pragma once
+
+#include "objects/types.h"
+
+typedef struct {
+  const art_type *bytes, *slots;
+  const art_type *references[ART_PHANTOM + 1];  // by strength
+  const art_type *queue, *ephemeron;
+} builtin_types;
+
+bool builtin_types_define(builtin_types *builtin, type_table *table, art_error *error);

@@ -1,0 +1,123 @@
+#include "art_heap/ladder.h"
+
+#include <stdio.h>
+
+#include "art_heap/collect.h"
+#include "art_heap/heap.h"
+#include "base/error.h"
+#include "inspect/census.h"
+#include "inspect/log_line.h"
+
+// With less free than this after a collection, the program would do little but collect.
+static bool is_nearly_full(const art_heap *heap) {
+  size_t free = excess(pool_usable_bytes(&heap->parts.pool), heap_measure(heap).used_bytes);
+  return free < heap->options.limit_bytes / 100;
+}
+
+static void *retake(const request *r) {
+  return is_nearly_full(r->mutator->heap) ? NULL : r->take(r);
+}
+
+void *out_of_memory(mutator *m, size_t bytes, const char *why) {
+  const art_heap *heap = m->heap;
+  size_t used = heap_measure(heap).used_bytes, limit = heap->options.limit_bytes;
+  size_t target = relaxed_load(&heap->cycles.target_bytes);
+  fail(&m->error, ART_OUT_OF_MEMORY,
+       "Failed to allocate a %zu byte allocation with %zu free bytes and %s until OOM, target "
+       "footprint %zu, growth limit %zu%s",
+       bytes, excess(target, used), pretty_size(excess(limit, used)).text, target, limit, why);
+  return NULL;
+}
+
+// After a census, and before any other thread has changed the picture.
+static void explain(const request *r) {
+  const art_heap *heap = r->mutator->heap;
+  bool would_fit = r->bytes + CHUNK_BYTES <= pool_available_bytes(&heap->parts.pool);
+  char why[320];
+  int length =
+      snprintf(why, sizeof why, "%s.",
+               is_nearly_full(heap) ? "; giving up on allocation because <1% of heap free after GC"
+               : would_fit          ? "; failed due to fragmentation"
+                                    : "");
+  describe_census(&heap->parts.types, why + length, sizeof why - (size_t)length);
+  out_of_memory(r->mutator, r->bytes, why);
+}
+
+// ---- The last step. One thread compacts while the others take no memory, so that if it still
+// finds none, there is none: it has not merely lost a race for it.
+
+static bool no_rescue(art_heap *heap, uint64_t unused) {
+  (void)unused;
+  return !atomic_load(&heap->rescuing);
+}
+
+static void give_way_to_rescue(mutator *m) {
+  if (!relaxed_load(&m->heap->rescuing)) return;
+  stall_note(&m->stall, ART_STALL_MEMORY);
+  cycles_help_until(m, no_rescue, 0);
+}
+
+static void *compact_and_retake(const request *r, bool clears_soft) {
+  compaction progress = {.cause = ART_CAUSE_ALLOC, .clears_soft = clears_soft};
+  void *memory = NULL;
+  while (!memory && compact_further(r->mutator, &progress)) memory = retake(r);
+  return memory;
+}
+
+static void *rescue(const request *r) {
+  mutator *m = r->mutator;
+  art_heap *heap = m->heap;
+  while (atomic_exchange(&heap->rescuing, true)) give_way_to_rescue(m);
+  void *object = retake(r);
+  // Soft references go last. Without any, one compaction is enough.
+  if (!object && relaxed_load(&heap->has_soft_references)) object = compact_and_retake(r, false);
+  if (!object) object = compact_and_retake(r, true);
+  if (!object) {  // a cycle that another thread asked for may be holding room for its copies
+    cycles_claim(m);
+    object = retake(r);
+    if (!object) explain(r);
+    cycles_release(heap);
+  }
+  atomic_store(&heap->rescuing, false);
+  bell_ring(&heap->parts.waiter_bell);
+  return object;
+}
+
+// ---- The steps before it
+
+// Another thread's cycle will do instead.
+static void *collect_and_retake(const request *r, art_cycle_kind kind) {
+  mutator *m = r->mutator;
+  if (cycles_try_claim(m->heap)) {
+    cycle_plan plan = m->heap->cycles.decision.plan;
+    plan.kind = kind;
+    plan.cause = ART_CAUSE_ALLOC;
+    plan.untraced = false;
+    plan.takes_all_room = true;
+    cycles_run(m, &plan);
+  } else {
+    cycles_finish(m);
+  }
+  give_way_to_rescue(m);
+  return retake(r);
+}
+
+static void *take_after_collecting(const request *r) {
+  mutator *m = r->mutator;
+  stall_note(&m->stall, ART_STALL_MEMORY);
+  cycles_finish(m);
+  give_way_to_rescue(m);
+  void *object = retake(r);
+  if (!object && m->heap->options.generational) object = collect_and_retake(r, ART_YOUNG);
+  if (!object) object = collect_and_retake(r, ART_FULL);
+  return object ? object : rescue(r);
+}
+
+void *take_or_fail(const request *r) {
+  mutator *m = r->mutator;
+  give_way_to_rescue(m);
+  void *memory = r->take(r);
+  if (memory) return memory;
+  if (heap_collects(m->heap)) return take_after_collecting(r);
+  return out_of_memory(m, r->bytes, "; this collector never frees anything.");
+}

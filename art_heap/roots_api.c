@@ -1,0 +1,143 @@
+// Handles, pins and root sets, as artheap/roots.h offers them.
+#include <stdlib.h>
+
+#include "art_heap/heap.h"
+#include "base/error.h"
+
+// ---- Handles. A handle is the address of its slot.
+
+static art_slot *new_handle(mutator *m, void *object, const char *name, const char *call) {
+  if (!ensure_running(m, call)) return NULL;
+  check_object(m, object, call, "the object");
+  handle_table *handles = &m->heap->parts.handles;
+  art_slot *slot = handles_take(handles, &m->stall);
+  if (slot) {
+    // A heap whose handles have no names never touches the pages for them.
+    if (*handle_name(handles, slot) != name) *handle_name(handles, slot) = name;
+    barrier_store(m, NULL, slot, art_box(&m->fast, object));
+  } else {
+    fail(&m->error, ART_LIMIT_REACHED, "all %d handles are in use", ART_MAX_HANDLES);
+  }
+  stall_end(m);
+  return slot;
+}
+
+art_handle *art_handle_new(art_mutator *m, void *object, const char *name) {
+  return (art_handle *)new_handle(mutator_of(m), object, name, "art_handle_new");
+}
+
+void art_handle_free(art_mutator *self, art_handle *handle) {
+  mutator *m = mutator_of(self);
+  check_thread(m, "art_handle_free");
+  if (handle) handles_give(&m->heap->parts.handles, (art_slot *)handle, &m->stall);
+  stall_end(m);
+}
+
+art_value art_handle_get_value(art_mutator *self, const art_handle *handle) {
+  mutator *m = mutator_of(self);
+  check_thread(m, "art_handle_get");
+  art_value value = barrier_load(m, (const art_slot *)handle);
+  stall_end(m);
+  return value;
+}
+
+void *art_handle_get(art_mutator *m, const art_handle *handle) {
+  return art_unbox(art_handle_get_value(m, handle));
+}
+
+void art_handle_set_value(art_mutator *self, art_handle *handle, art_value value) {
+  mutator *m = mutator_of(self);
+  check_value(m, value, "art_handle_set_value", "the value");
+  barrier_store(m, NULL, (art_slot *)handle, value);
+  stall_end(m);
+}
+
+void art_handle_set(art_mutator *m, art_handle *handle, void *object) {
+  check_object(mutator_of(m), object, "art_handle_set", "the object");
+  art_handle_set_value(m, handle, art_box(m, object));
+}
+
+// ---- Pins. A pin is a handle, and a count on the object's region.
+
+art_pin *art_pin_object(art_mutator *self, void *object) {
+  mutator *m = mutator_of(self);
+  art_slot *slot = new_handle(m, object, pin_name, "art_pin_object");
+  if (slot) m->heap->collector->ops->pin(m->worker, object, true);
+  stall_end(m);
+  return (art_pin *)slot;
+}
+
+void art_unpin(art_mutator *self, art_pin *pin) {
+  mutator *m = mutator_of(self);
+  if (!pin) return;
+  m->heap->collector->ops->pin(m->worker, art_handle_get(self, (art_handle *)pin), false);
+  art_handle_free(self, (art_handle *)pin);
+}
+
+// ---- Root sets
+
+static art_roots *add_set(mutator *m, art_roots description, const char *call) {
+  if (!ensure_running(m, call)) return NULL;
+  art_roots *set = malloc(sizeof *set);
+  if (!set) {
+    fail(&m->error, ART_SYSTEM_REFUSED, "%s: the system refused memory", call);
+    return NULL;
+  }
+  *set = description;
+  root_sets_add(m, set);
+  return set;
+}
+
+art_roots *art_add_roots(art_mutator *m, art_root_callback *callback, void *context,
+                         const char *name) {
+  art_roots set = {.name = name, .callback = callback, .context = context};
+  return add_set(mutator_of(m), set, "art_add_roots");
+}
+
+art_roots *art_add_stack(art_mutator *m, art_value *const *base, art_value *const *top,
+                         const char *name) {
+  return add_set(mutator_of(m), (art_roots){.name = name, .base = base, .top = top},
+                 "art_add_stack");
+}
+
+static art_status outcome(mutator *m, bool allowed, const char *call, const char *problem) {
+  stall_end(m);
+  return allowed ? ART_OK : misuse(m, ART_BAD_STATE, call, problem);
+}
+
+void art_remove_roots(art_mutator *self, art_roots *roots) {
+  mutator *m = mutator_of(self);
+  if (!roots || !ensure_running(m, __func__)) return;
+  outcome(m, root_sets_remove(&m->heap->parts.root_sets, m, roots), __func__,
+          "the set is another thread's");
+}
+
+art_status art_park_roots(art_mutator *self, art_roots *roots) {
+  mutator *m = mutator_of(self);
+  heap_parts *parts = &m->heap->parts;
+  if (!ensure_running(m, __func__)) return m->error.status;
+  return outcome(m, root_sets_park(&parts->root_sets, m, roots, parts->addresses.epoch), __func__,
+                 "the set is not this thread's");
+}
+
+typedef struct {
+  art_visitor visitor;
+  mutator *mutator;
+} resumer;
+
+static void load_cells(art_visitor *visitor, art_slot *cells, size_t count) {
+  for (size_t i = 0; i < count; i++) barrier_load(((resumer *)visitor)->mutator, &cells[i]);
+}
+
+art_status art_resume_roots(art_mutator *self, art_roots *roots) {
+  mutator *m = mutator_of(self);
+  heap_parts *parts = &m->heap->parts;
+  if (!ensure_running(m, __func__)) return m->error.status;
+  bool resumed = root_sets_resume(&parts->root_sets, m, roots);
+  if (resumed && roots->epoch != parts->addresses.epoch &&
+      atomic_load(&m->heap->collector->active)) {
+    stall_note(&m->stall, ART_STALL_ROOTS);
+    root_set_visit(roots, &(resumer){{load_cells, self->tag}, m}.visitor);
+  }
+  return outcome(m, resumed, __func__, "the set is not parked");
+}

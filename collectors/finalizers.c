@@ -1,0 +1,59 @@
+#include "collectors/finalizers.h"
+
+#include "collectors/tracer.h"
+
+bool finalizers_flip(finalizer_set *set, bool full, bool traced) {
+  watch_set_flip(&set->registered, full, traced);
+  lock(&set->lock, NULL);
+  if (full) watch_list_splice(&set->due_condemned, &set->due);
+  bool any = set->registered.condemned.first || set->due_condemned.first;
+  unlock(&set->lock);
+  return any;
+}
+
+static bool revive_first(worker *w, watch_list *from, watch_list *to) {
+  watch *record = watch_list_pop(from);
+  if (!record) return false;
+  uint64_t bits = record->object.bits;
+  heal(&record->object, bits, w->collector->ops->keep_alive(w, art_unbox(bits), true), false);
+  watch_list_append(to, record);
+  return true;
+}
+
+bool finalizers_revive_one(worker *w) {
+  finalizer_set *set = &w->collector->parts->finalizers;
+  watch *dead = NULL;
+  if (watch_set_judge(&set->registered, w, &dead)) {
+    if (dead) watch_list_append(&set->dying, dead);
+    return true;
+  }
+  if (revive_first(w, &set->dying, &set->revived)) return true;
+  lock(&set->lock, stall_of(w->mutator));
+  bool more = revive_first(w, &set->due_condemned, &set->due);
+  unlock(&set->lock);
+  return more;
+}
+
+void finalizers_release(worker *w) {
+  finalizer_set *set = &w->collector->parts->finalizers;
+  if (!set->revived.first) return;
+  lock(&set->lock, stall_of(w->mutator));
+  watch_list_splice(&set->due, &set->revived);
+  unlock(&set->lock);
+  bell_ring(&set->became_due);
+}
+
+watch *finalizers_take(finalizer_set *set, mutator *m) {
+  lock(&set->lock, &m->stall);
+  watch *record = watch_list_pop(set->due_condemned.first ? &set->due_condemned : &set->due);
+  unlock(&set->lock);
+  if (record) record->object.bits = barrier_load(m, &record->object);
+  return record;
+}
+
+bool finalizers_any_due(finalizer_set *set) {
+  lock(&set->lock, NULL);
+  bool any = set->due.first || set->due_condemned.first;
+  unlock(&set->lock);
+  return any;
+}

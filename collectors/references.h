@@ -1,0 +1,85 @@
+// Soft, weak and phantom references and ephemerons, for any tracing collector.
+//
+// Each is made after its referent and never gets another, so an old one has an old referent and no
+// log is needed. The trace finds those that matter and links them through a field of their own, so
+// nothing here allocates.
+#pragma once
+
+#include "base/address_space.h"
+#include "mutators/mutator.h"
+
+struct worker;
+struct tracer;
+
+typedef struct weak_object {
+  art_header header;
+  struct weak_object *next_found;
+  art_slot referent;  // an ephemeron's key
+} weak_object;
+
+struct art_reference {
+  weak_object weak;
+  art_slot queue;  // until it is put there, or cleared by the program
+  art_slot next_queued;
+  art_slot note;
+};
+
+struct art_ephemeron {
+  weak_object weak;
+  art_slot value;
+  art_ephemeron *next_waiting;  // for a key with the same hash
+};
+
+struct art_queue {
+  art_header header;
+  art_slot first;
+};
+
+typedef struct {
+  // From the flip until just before the last handshake, marks say who is alive. Afterwards every
+  // weak slot has been cleared or healed. A reader loads this first, so the handshake keeps the
+  // marks intact for as long as anyone relies on them.
+  _Atomic bool judging;
+  bool clears_soft;  // written in the pause
+
+  // Pushed by tracers, with release; the coordinator takes each whole, with acquire.
+  _Atomic(weak_object *) found_weak, found_late;
+  weak_object *in_hand;
+
+  pthread_mutex_t waiters_lock;
+  art_ephemeron **waiters;  // those whose keys have not been reached, by the key's address
+  size_t bucket_count;
+
+  pthread_mutex_t queue_lock;  // for all queues
+} reference_processor;
+
+// Returns false if the system refuses.
+bool references_init(reference_processor *refs, size_t limit_bytes);
+void references_destroy(reference_processor *refs);
+
+// ---- For a running thread
+
+typedef enum {
+  READ_PEEK,     // keeps nothing alive, so the address is good only for comparing
+  READ_WEAK,     // keeps it alive unless the strong trace has ended, and then clears the slot
+  READ_REVIVING  // keeps it alive as long as a finalizer still could
+} weak_read;
+
+// What a slot that the trace does not follow refers to, or NULL. Never waits.
+void *read_weakly(mutator *m, art_slot *slot, weak_read how);
+
+// ---- For a tracer that has just won an object
+
+// In place of pushing the slots of an object with HEADER_WEAK.
+void references_discover(struct tracer *t, const type_info *type, weak_object *object);
+
+// For an object with HEADER_KEY, by the address that it had at the flip.
+void references_release_waiters(struct tracer *t, const void *key);
+
+// ---- For the coordinator. Each is one short step, and returns false when none was left.
+
+// After the strong trace, if finalizers may yet revive objects.
+bool references_clear_weak(struct worker *w);
+
+// After the last trace: clears or heals the rest, and fills the queues.
+bool references_finish(struct worker *w);

@@ -1,0 +1,72 @@
+#include "collectors/watches.h"
+
+#include "collectors/tracer.h"
+
+void watch_list_append(watch_list *list, watch *record) {
+  record->next = NULL;
+  watch_list_splice(list, &(watch_list){record, record});
+}
+
+watch *watch_list_pop(watch_list *list) {
+  watch *record = list->first;
+  if (record) list->first = record->next;
+  return record;
+}
+
+void watch_list_splice(watch_list *list, watch_list *from) {
+  if (!from->first) return;
+  *(list->first ? &list->last->next : &list->first) = from->first;
+  list->last = from->last;
+  *from = (watch_list){0};
+}
+
+void watch_set_add(watch_set *set, watch *record, stall *s) {
+  lock(&set->lock, s);
+  watch_list_append(&set->young, record);
+  unlock(&set->lock);
+}
+
+void watch_set_flip(watch_set *set, bool full, bool traced) {
+  if (full) watch_list_splice(&set->condemned, &set->old);
+  watch_list_splice(traced ? &set->condemned : &set->old, &set->young);
+}
+
+bool watch_set_judge(watch_set *set, worker *w, watch **dead) {
+  watch *record = watch_list_pop(&set->condemned);
+  if (!record) return false;
+  uint64_t bits = __atomic_load_n(&record->object.bits, ART_SLOT_LOAD_ORDER);
+  void *survivor = w->collector->ops->survivor(w->collector, art_unbox(bits));
+  if (survivor) {
+    heal(&record->object, bits, survivor, false);
+    watch_list_append(&set->old, record);
+  } else {
+    *dead = record;
+  }
+  return true;
+}
+
+// ---- Destructors
+
+static void destruct(const heap_parts *parts, const watch *record) {
+  void *object = art_unbox(record->object.bits);
+  object = settled_address(object, header_load(object));  // a heap can be destroyed in mid-cycle
+  const type_info *type = type_in_header(parts->types.types, header_load(object));
+  type->destructor(object, type->destructor_context);
+}
+
+bool destructors_run_one(worker *w) {
+  heap_parts *parts = w->collector->parts;
+  watch *dead = NULL;
+  if (!watch_set_judge(&parts->destructible, w, &dead)) return false;
+  if (dead) {
+    destruct(parts, dead);
+    arena_give(parts->arena, dead, stall_of(w->mutator));
+  }
+  return true;
+}
+
+void destructors_run_all(heap_parts *parts) {
+  watch_set *set = &parts->destructible;
+  watch_set_flip(set, true, true);
+  for (const watch *record; (record = watch_list_pop(&set->condemned));) destruct(parts, record);
+}

@@ -1,0 +1,151 @@
+#include "mutators/root_sets.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define SPIN_NS (20 * MICROSECOND)
+
+void root_sets_init(root_sets *sets) {
+  *sets = (root_sets){.lock = LOCK_INITIALIZER};
+  ring_init(&sets->fresh);
+  ring_init(&sets->settled);
+  ring_init(&sets->pending);
+  ring_init(&sets->orphans);
+}
+
+void root_sets_destroy(root_sets *sets) {
+  ring *lists[] = {&sets->fresh, &sets->settled, &sets->pending, &sets->orphans};
+  for (size_t i = 0; i < COUNT_OF(lists); i++) {
+    for (ring *set = lists[i]->next, *next; set && set != lists[i]; set = next) {
+      next = set->next;
+      free(set);
+    }
+  }
+}
+
+// ---- Visiting
+
+void art_visit_values(art_visitor *visitor, art_value *values, size_t count) {
+  visitor->visit(visitor, (art_slot *)values, count);
+}
+
+void art_visit(art_visitor *visitor, void *pointer) {
+  void *object;
+  memcpy(&object, pointer, sizeof object);
+  if (!object) return;
+  art_slot cell = {(uintptr_t)object | visitor->tag};
+  uint64_t before = cell.bits;
+  visitor->visit(visitor, &cell, 1);
+  object = art_unbox(cell.bits);
+  if (cell.bits != before) memcpy(pointer, &object, sizeof object);
+}
+
+void root_set_visit(const art_roots *set, art_visitor *visitor) {
+  if (set->callback) {
+    set->callback(visitor, set->context);
+  } else if (*set->top > *set->base) {
+    art_visit_values(visitor, *set->base, (size_t)(*set->top - *set->base));
+  }
+}
+
+void root_sets_visit_owned(const mutator *owner, art_visitor *visitor) {
+  for (const ring *set = owner->root_sets.next; set != &owner->root_sets; set = set->next) {
+    root_set_visit((const art_roots *)set, visitor);
+  }
+}
+
+// ---- Changing hands
+
+static void own(mutator *m, art_roots *set) {
+  set->state = SET_OWNED;
+  set->owner = m;
+  ring_move(&set->link, &m->root_sets);
+}
+
+void root_sets_add(mutator *m, art_roots *set) {
+  ring_init(&set->link);
+  own(m, set);
+}
+
+// Takes the lock, once no tracer is visiting the set. A tracer needs nothing of this thread's.
+static void lock_unclaimed(root_sets *sets, mutator *m, const art_roots *set) {
+  lock(&sets->lock, &m->stall);
+  while (set->claimed) {
+    uint32_t ticket = bell_ticket(&sets->released);
+    unlock(&sets->lock);
+    stall_note(&m->stall, ART_STALL_ROOTS);
+    bell_wait(&sets->released, ticket, SPIN_NS, BELL_FOREVER);
+    lock(&sets->lock, &m->stall);
+  }
+}
+
+bool root_sets_remove(root_sets *sets, mutator *m, art_roots *set) {
+  lock_unclaimed(sets, m, set);
+  bool allowed = set->state != SET_OWNED || set->owner == m;
+  if (allowed) ring_remove(&set->link);
+  unlock(&sets->lock);
+  if (allowed) free(set);
+  return allowed;
+}
+
+bool root_sets_park(root_sets *sets, mutator *m, art_roots *set, uint64_t epoch) {
+  lock(&sets->lock, &m->stall);
+  bool allowed = set->state == SET_OWNED && set->owner == m;
+  if (allowed) {
+    set->state = SET_PARKED;
+    set->epoch = epoch;
+    ring_move(&set->link, &sets->fresh);
+  }
+  unlock(&sets->lock);
+  return allowed;
+}
+
+bool root_sets_resume(root_sets *sets, mutator *m, art_roots *set) {
+  lock_unclaimed(sets, m, set);
+  bool allowed = set->state == SET_PARKED;
+  if (allowed) own(m, set);
+  unlock(&sets->lock);
+  return allowed;
+}
+
+void root_sets_orphan(root_sets *sets, mutator *m) {
+  lock(&sets->lock, &m->stall);
+  for (ring *set = m->root_sets.next; set != &m->root_sets; set = set->next) {
+    ((art_roots *)set)->state = SET_ORPHANED;
+  }
+  ring_splice(&sets->orphans, &m->root_sets);
+  unlock(&sets->lock);
+}
+
+// ---- Collecting
+
+bool root_sets_flip(root_sets *sets, bool full, bool traced) {
+  ring_splice(traced ? &sets->pending : &sets->settled, &sets->fresh);
+  if (full) ring_splice(&sets->pending, &sets->settled);
+  bool any = !ring_is_empty(&sets->pending);
+  relaxed_store(&sets->is_source, any);
+  return any;
+}
+
+bool root_sets_visit_pending(root_sets *sets, art_visitor *visitor, uint64_t epoch, bool *was_last,
+                             stall *s) {
+  if (!relaxed_load(&sets->is_source)) return false;
+  lock(&sets->lock, s);
+  art_roots *set = ring_is_empty(&sets->pending) ? NULL : (art_roots *)sets->pending.next;
+  if (set) {
+    set->claimed = true;
+    ring_move(&set->link, &sets->settled);
+  }
+  *was_last = ring_is_empty(&sets->pending) &&
+              atomic_exchange_explicit(&sets->is_source, false, memory_order_relaxed);
+  unlock(&sets->lock);
+  if (!set) return false;
+
+  root_set_visit(set, visitor);
+  lock(&sets->lock, s);
+  set->claimed = false;
+  set->epoch = epoch;
+  unlock(&sets->lock);
+  bell_ring(&sets->released);
+  return true;
+}

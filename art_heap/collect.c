@@ -47,6 +47,7 @@ void collect_for_stress(mutator *m) {
 
 static void give_pages_back(mutator *m) {
   worker_block(m->worker);
+  arena_trim(m->heap->parts.arena, NULL);
   pool *p = &m->heap->parts.pool;
   // Bounded, since other threads may go on freeing.
   for (size_t left = pool_committed_bytes(p) / CHUNK_BYTES; left && pool_trim(p); left--) continue;

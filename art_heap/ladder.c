@@ -15,6 +15,7 @@ static bool is_nearly_full(const art_heap *heap) {
 }
 
 static void *retake(const request *r) {
+  arena_trim(r->mutator->heap->parts.arena, &r->mutator->stall);
   return is_nearly_full(r->mutator->heap) ? NULL : r->take(r);
 }
 

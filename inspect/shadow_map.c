@@ -72,10 +72,10 @@ const art_slot *shadow_find_slot(const shadow_map *map, art_value value) {
     const art_slot *slot = (art_slot *)(addresses->objects.start + chunk);
     if (!relaxed_load(entry_for(map, slot)) && !label_of(addresses, slot)) continue;
     for (const art_slot *end = slot + CHUNK_BYTES / sizeof *slot; slot < end; slot++) {
-      if (__atomic_load_n(&slot->bits, __ATOMIC_RELAXED) != value) continue;
       shadow_object holder = shadow_find(map, slot);
       if (holder.type && !holder.stale &&
-          type_slot_at(holder.type, (size_t)((char *)slot - holder.start))) {
+          type_slot_at(holder.type, (size_t)((char *)slot - holder.start)) &&
+          __atomic_load_n(&slot->bits, __ATOMIC_RELAXED) == value) {
         return slot;
       }
     }

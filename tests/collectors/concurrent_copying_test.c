@@ -23,7 +23,7 @@ static const cycle_plan full_plan = {
     .kind = ART_FULL, .nursery_survival = 1, .evacuate_below = SPARSE_OCCUPANCY};
 
 static const art_cycle *last_cycle(const fixture *f) {
-  return &last_event(f, ART_EVENT_CYCLE)->cycle;
+  return &f->last_cycle;
 }
 
 Test(cc, young_cycle_moves_survivors_once_and_frees_the_rest) {

@@ -46,8 +46,12 @@ static art_slot *edge_slot(const object *o, size_t edge) {
   return element_slot(o, length <= EDGES ? edge : edge * (length - 1) / (EDGES - 1));
 }
 
-object *object_new(model *all, art_mutator *m, shape kind, size_t length) {
-  object *o = art_new_array(m, all->types[kind], length);
+static void *new_array(art_mutator *m, const art_type *type, size_t length) {
+  return art_new_array(m, type, length);
+}
+
+object *object_new(model *all, art_mutator *m, shape kind, size_t length, bool non_moving) {
+  object *o = (non_moving ? art_new_non_moving : new_array)(m, all->types[kind], length);
   if (!o) return NULL;
   uint8_t *bytes = (uint8_t *)(o + 1);
   if (o->shadow || o->contested.bits || (length && (bytes[0] || bytes[length - 1]))) {
@@ -56,6 +60,7 @@ object *object_new(model *all, art_mutator *m, shape kind, size_t length) {
   shadow *s = calloc(1, sizeof *s);
   s->shape = kind;
   s->length = length;
+  s->fixed_address = non_moving ? o : NULL;
   s->fill = (uint8_t)(length | 1);
   s->made_before = atomic_exchange_explicit(&all->newest, s, memory_order_relaxed);
   o->shadow = s;
@@ -70,29 +75,29 @@ void object_check(const model *all, const art_mutator *m, const object *o) {
   if (!s || art_type_of(m, o) != all->types[s->shape] || o->array.length != s->length) {
     model_fail(all, "an object has the wrong type or length");
   }
+  if (s->fixed_address && s->fixed_address != o) model_fail(all, "a non-moving object has moved");
   const uint8_t *bytes = (const uint8_t *)(o + 1);
   if (s->shape == BLOB && s->length && (bytes[0] != s->fill || bytes[s->length - 1] != s->fill)) {
     model_fail(all, "a blob has the wrong bytes");
   }
 }
 
-// No safepoint comes between the two, so waiting needs no art_block.
-static void hold(shadow *s) {
-  while (atomic_flag_test_and_set_explicit(&s->busy, memory_order_acquire)) sched_yield();
+void hold(atomic_flag *busy) {
+  while (atomic_flag_test_and_set_explicit(busy, memory_order_acquire)) sched_yield();
 }
 
-static void let_go(shadow *s) {
-  atomic_flag_clear_explicit(&s->busy, memory_order_release);
+void let_go(atomic_flag *busy) {
+  atomic_flag_clear_explicit(busy, memory_order_release);
 }
 
 object *object_follow(const model *all, art_mutator *m, object *holder, size_t edge) {
   shadow *s = holder->shadow;
   if (!edge_count(s)) return NULL;
   edge %= edge_count(s);
-  hold(s);
+  hold(&s->busy);
   object *value = art_load(m, edge_slot(holder, edge));
   const shadow *expected = s->edges[edge];
-  let_go(s);
+  let_go(&s->busy);
   if ((value ? value->shadow : NULL) != expected) model_fail(all, "a slot has the wrong object");
   object_check(all, m, value);
   return value;
@@ -102,10 +107,10 @@ void object_link(art_mutator *m, object *holder, size_t edge, object *value) {
   shadow *s = holder->shadow;
   if (!edge_count(s)) return;
   edge %= edge_count(s);
-  hold(s);
+  hold(&s->busy);
   art_store(m, holder, edge_slot(holder, edge), value);
   s->edges[edge] = value ? value->shadow : NULL;
-  let_go(s);
+  let_go(&s->busy);
 }
 
 static void check_whole(const model *all, art_mutator *m, const object *o) {
@@ -122,18 +127,30 @@ static void check_whole(const model *all, art_mutator *m, const object *o) {
   if (links != expected) model_fail(all, "an object has a stray reference");
 }
 
+typedef struct {
+  object **objects;
+  size_t count, capacity;
+} stack;
+
+static void push(stack *s, object *o) {
+  if (!o || o->shadow->visited) return;
+  o->shadow->visited = true;
+  if (s->count == s->capacity) {
+    s->capacity = 2 * s->capacity + 64;
+    s->objects = reallocarray(s->objects, s->capacity, sizeof *s->objects);
+  }
+  s->objects[s->count++] = o;
+}
+
 void object_check_graph(const model *all, art_mutator *m, object *o) {
-  art_scope start = art_scope_open(m);  // the roots serve as a stack
-  art_keep(m, o);
-  while (m->root_top != start.top) {
-    art_scope top = {m->root_top - 1};
-    o = art_get((art_root){top.top, 0});
-    art_scope_close(m, top);
-    if (!o || o->shadow->visited) continue;
-    o->shadow->visited = true;
+  stack unchecked = {0};
+  for (push(&unchecked, o); unchecked.count;) {
+    o = unchecked.objects[--unchecked.count];
     object_check(all, m, o);
     check_whole(all, m, o);
-    art_keep(m, art_load(m, &o->contested));
-    for (size_t i = 0; i < edge_count(o->shadow); i++) art_keep(m, object_follow(all, m, o, i));
+    push(&unchecked, art_load(m, &o->contested));
+    for (size_t i = 0; i < edge_count(o->shadow); i++)
+      push(&unchecked, object_follow(all, m, o, i));
   }
+  free(unchecked.objects);
 }

@@ -16,6 +16,9 @@ typedef struct shadow {
   size_t length;
   uint8_t fill;
   bool visited;
+  _Atomic uint32_t hash;  // once some thread has asked
+  _Atomic bool has_finalizer;
+  const void *fixed_address;
   atomic_flag busy;  // held across a slot's access and its edge's, so that the two agree
   struct shadow *edges[EDGES];
 } shadow;
@@ -33,12 +36,16 @@ typedef struct {
   char replay[256];  // the command that repeats this test
 } model;
 
+// No safepoint comes between the two, so waiting needs no art_block.
+void hold(atomic_flag *busy);
+void let_go(atomic_flag *busy);
+
 void model_init(model *all, art_heap *heap);
 void model_destroy(model *all);
 _Noreturn void model_fail(const model *all, const char *what);
 
 // May collect. Returns NULL if there is no room.
-object *object_new(model *all, art_mutator *m, shape kind, size_t length);
+object *object_new(model *all, art_mutator *m, shape kind, size_t length, bool non_moving);
 
 // None of these collects. Each checks the objects that it meets against their shadows.
 void object_check(const model *all, const art_mutator *m, const object *o);

@@ -8,6 +8,7 @@
 
 static void record(const art_event *event, void *context) {
   fixture *f = context;
+  if (event->kind == ART_EVENT_CYCLE) f->last_cycle = event->cycle;
   if (f->event_count < MAX_RECORDED) f->events[f->event_count++] = *event;
 }
 

@@ -24,6 +24,7 @@ typedef struct {
   const art_type *cell, *bytes, *slots;
   art_event *events;  // the first MAX_RECORDED; read them once no cycle can be running
   size_t event_count;
+  art_cycle last_cycle;
 } fixture;
 
 fixture *fixture_open(const char *options);

@@ -59,10 +59,11 @@ static inline bool termination_leave(termination *t) {
   return word >= TRACE_TRACER && word < TRACE_SOURCE;
 }
 
-// For a tracer that has joined. Fails if another has.
+// For a tracer that has joined. Fails if another has, or in a second trace, where the coordinator
+// must be able to join.
 static inline bool termination_go_solo(termination *t) {
   uint64_t word = atomic_load(&t->word);
-  return word % TRACE_SOURCE / TRACE_TRACER == 1 &&
+  return word % TRACE_SOURCE / TRACE_TRACER == 1 && !(word & TRACE_REVIVING) &&
          atomic_compare_exchange_strong(&t->word, &word, word | TRACE_SOLO);
 }
 

@@ -58,3 +58,15 @@ Test(termination, only_a_lone_tracer_goes_solo_and_then_nobody_joins) {
   termination_end_solo(&trace);
   cr_assert_eq(termination_join(&trace, false), JOINED);
 }
+
+Test(termination, nobody_goes_solo_in_the_second_trace) {
+  termination second = {0};
+  termination_open(&second);
+  cr_assert(termination_propose(&second) && termination_confirm_and_revive(&second));
+  cr_assert(termination_is_reviving(&second) && termination_join(&second, true) == JOINED);
+  cr_assert_not(termination_go_solo(&second));
+  termination_drop_source(&second);
+  termination_leave(&second);
+  cr_assert(termination_propose(&second) && termination_confirm(&second));
+  cr_assert_eq(termination_join(&second, false), JOIN_REFUSED);
+}

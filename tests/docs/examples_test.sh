@@ -69,7 +69,7 @@ expected_output() {
   esac
 }
 
-# As hard as each can be pressed in a second or two. In check mode, first_list's hundred million
+# As hard as each can be pressed in a few seconds. In check mode, first_list's hundred million
 # allocations alone would take twenty.
 stress_options() {
   case $1 in

@@ -11,24 +11,8 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 real_cc=$(command -v cc || command -v gcc || command -v clang)
 
-fail() {
-  echo "$promise: $1" >&2
-  cat "$work/output" >&2
-  exit 1
-}
-
-# expect STATUS COMMAND...
-expect() {
-  expected=$1
-  shift
-  status=0
-  "$@" >"$work/output" 2>&1 || status=$?
-  [ $status -eq "$expected" ] || fail "'$*' ended with $status, not $expected"
-}
-
-said() { grep -q -F -e "$1" "$work/output" || fail "the output lacks '$1'"; }
-
-did_not_say() { ! grep -q -F -e "$1" "$work/output" || fail "the output has '$1'"; }
+# shellcheck source=tests/build/expect.sh
+. tests/build/expect.sh
 
 enter_fresh_tree() {
   tree="$work/a tree for $promise"

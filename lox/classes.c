@@ -148,7 +148,7 @@ static instruction *site(const lox_vm *vm) {
   return vm->frame->ip - 2;
 }
 
-static lox_string *site_name(const lox_vm *vm) {
+static inline lox_string *site_name(const lox_vm *vm) {
   return art_load(vm->m, &site(vm)->operand);
 }
 

@@ -3,7 +3,7 @@
 enum { MIN_CAPACITY = 4 };  // a power of two, like every capacity
 
 // The key's entry, or the free one where it belongs. A quarter of them are always free.
-static lox_entry *find(art_mutator *m, lox_table *table, const lox_string *key) {
+static inline lox_entry *find(art_mutator *m, lox_table *table, const lox_string *key) {
   for (size_t i = key->hash;; i++) {
     lox_entry *entry = &table->entries[i & (table->array.length - 1)];
     const lox_string *found = art_load(m, &entry->key);

@@ -158,7 +158,8 @@ typedef struct {
 } art_type_spec;
 
 // Describes a kind of object to the heap, at any time. The heap copies what it needs from `spec`.
-// Objects are aligned to 8 bytes. Returns NULL for an impossible layout, or past 65,000 types.
+// Objects are aligned to 8 bytes. Returns NULL for an impossible layout, or past 65,535 types,
+// built-in ones included.
 const art_type *art_define_type(art_heap *heap, const art_type_spec *spec, art_error *error);
 
 // The two commonest arrays, and their types.

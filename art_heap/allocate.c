@@ -111,9 +111,7 @@ void *art_new_slow(art_mutator *self, const art_type *type) {
 
 void *art_new_array_slow(art_mutator *self, const art_type *type, size_t length) {
   mutator *m = mutator_of(self);
-  // Asking for even no elements of a type that has none is a mistake.
-  if (!is_possible(m, type_info_of(type), length | !type->element_size, "art_new_array"))
-    return NULL;
+  if (!is_possible(m, type_info_of(type), length, "art_new_array")) return NULL;
   return new_object(m, type_info_of(type), length, take_object);
 }
 

@@ -91,7 +91,8 @@ art_status art_verify(art_mutator *self) {
   mutator *m = mutator_of(self);
   if (!ensure_running(m, "art_verify")) return m->error.status;
   freeze(m);
-  bool sound = verify_heap(m->heap->collector, &m->error);
+  art_value culprit;
+  bool sound = verify_heap(m->heap->collector, &m->error, &culprit);
   thaw(m);
   return sound ? ART_OK : m->error.status;
 }

@@ -32,6 +32,10 @@ void spaces_pin(worker *w, const void *object, bool pinned);
 heap_size spaces_size(const collector *c);
 bool spaces_hold(collector *c, const void *object, size_t bytes);
 
+#define SPACES_OPERATIONS                                                         \
+  .allocate = spaces_allocate, .allocate_non_moving = spaces_allocate_non_moving, \
+  .pin = spaces_pin, .size = spaces_size, .holds = spaces_hold
+
 // One step of sweeping the objects outside the regions, which adds to the cycle's counts. Returns
 // false when none was left.
 bool spaces_sweep_unmoved(spaces *s, art_cycle *cycle, stall *st);

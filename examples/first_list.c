@@ -12,8 +12,7 @@ int main(void) {
   art_heap *heap = art_heap_create(&(art_config){.options = "-Xmx64m"}, NULL);
   art_mutator *m = heap ? art_attach(heap, NULL) : NULL;
   if (!m) return 1;
-  art_field next = ART_FIELD(node, next);
-  art_type_spec spec = {.name = "node", .size = sizeof(node), .slots = &next, .slot_count = 1};
+  art_type_spec spec = {.name = "node", .size = sizeof(node), ART_SLOTS(ART_FIELD(node, next))};
   const art_type *node_type = art_define_type(heap, &spec, NULL);
 
   art_root list = art_keep(m, NULL);  // a root follows its object when it moves

@@ -6,7 +6,8 @@
 //  2. A reference inside an object is an art_slot, read by art_load and written by art_store.
 //  3. An attached thread allocates or polls often, and brackets any wait with art_block and
 //     art_unblock, because a collection starts only once every running thread has stopped for it.
-// -Xgc:gcstress,check reports a broken rule at once.
+// -Xgc:gcstress,check reports a broken rule at once. A call that may collect looks after its own
+// arguments, but the caller's copies of them are stale afterwards.
 //
 // A function that takes an art_heap may be called by any thread. One that takes an art_mutator is
 // for the thread that attached it. Wherever an art_error is asked for, NULL will do.
@@ -56,7 +57,8 @@ const art_error *art_last_error(const art_mutator *m);
 // ---- Values
 
 // Whatever 64 bits a VM keeps in a slot or a root. They are a reference exactly when their tag
-// matches and their address is inside the heap, so numbers and C pointers need no special care.
+// matches and their address is inside the heap, so C pointers, and numbers whose tag differs, need
+// no special care.
 typedef uint64_t art_value;
 
 // A reference has `(value & mask) == tag`. The mask may take from the top 16 bits and the low 3.
@@ -102,6 +104,8 @@ void art_heap_stats(art_heap *heap, art_stats *stats);
 // ---- Threads
 
 // Lets the calling thread use the heap. Returns NULL if it already does, or if the system refuses.
+// To a heap, work in another heap is a wait like any other: threads that share several must be
+// blocked in all but one, or each may wait for ever for the other to stop.
 art_mutator *art_attach(art_heap *heap, art_error *error);
 
 // Drops the thread's roots and frees `m`. A thread that exits is detached for you.
@@ -141,6 +145,11 @@ typedef struct {
 #define ART_FIELD(type, field) \
   { #field, offsetof(type, field) }
 
+// For an art_type_spec's initializer, in C: a list of ART_FIELDs, and its count.
+#define ART_SLOTS(...) .slots = ART_FIELDS(__VA_ARGS__), .slot_count = ART_COUNT_FIELDS(__VA_ARGS__)
+#define ART_ELEMENT_SLOTS(...) \
+  .element_slots = ART_FIELDS(__VA_ARGS__), .element_slot_count = ART_COUNT_FIELDS(__VA_ARGS__)
+
 // Frees what a dead object owns outside the heap. It runs inside the collector, on any thread, so
 // it must be quick, must not follow the object's slots, and may call only art_external_sub.
 typedef void art_destructor(void *object, void *context);
@@ -155,6 +164,7 @@ typedef struct {
   size_t element_slot_count;
   art_destructor *destructor;  // optional; such objects are never allocated inline
   void *destructor_context;
+  uint8_t kind;  // the VM's own number for it, kept in each object's header
 } art_type_spec;
 
 // Describes a kind of object to the heap, at any time. The heap copies what it needs from `spec`.
@@ -176,6 +186,7 @@ __extension__ typedef struct {
 const art_type *art_bytes_type(const art_heap *heap);
 const art_type *art_slots_type(const art_heap *heap);
 
+ART_INLINE unsigned art_kind(const void *object);
 const art_type *art_type_of(const art_mutator *m, const void *object);
 const char *art_type_name(const art_type *type);
 
@@ -184,8 +195,8 @@ size_t art_instance_size(const art_type *type, size_t length);
 
 // ---- Allocation
 
-// A new object, zeroed. May collect. Returns NULL when there is no room even after collecting;
-// art_last_error says why, and the heap stays usable.
+// A new object, zeroed, so under a NaN box its slots hold the number 0. May collect. Returns NULL
+// when there is no room even after collecting; art_last_error says why, and the heap stays usable.
 ART_INLINE void *art_new(art_mutator *m, const art_type *type);
 ART_INLINE void *art_new_array(art_mutator *m, const art_type *type, size_t length);
 
@@ -204,7 +215,7 @@ uint32_t art_identity_hash(art_mutator *m, void *object);
 // ---- Slots. `holder` is the object that has the slot. Threads may race on a slot: a load sees a
 // whole value, and everything that was written to its object before the store.
 
-// None of these collects or fails.
+// These and the swaps neither collect nor fail.
 ART_INLINE void *art_load(art_mutator *m, const art_slot *slot);
 ART_INLINE void art_store(art_mutator *m, void *holder, art_slot *slot, void *object);
 ART_INLINE art_value art_load_value(art_mutator *m, const art_slot *slot);
@@ -228,6 +239,10 @@ art_status art_array_fill(art_mutator *m, void *array, size_t index, size_t coun
 // full one compacts all it can and gives free pages back to the system. Fails only if the thread is
 // blocked.
 art_status art_collect(art_mutator *m, art_cycle_kind kind);
+
+// In check mode, reports an object that is stale or is no object; otherwise does nothing. For a
+// VM's own casts, since the heap does not see a plain field being read.
+void art_check(art_mutator *m, const void *object);
 
 // Stops all threads and checks every reachable object, and the collector's own records, against
 // each other. May collect. On ART_HEAP_CORRUPT, art_last_error names the first fault.

@@ -61,7 +61,8 @@ static void report_overdue(const mutator *late, uint64_t waited_ns) {
   pthread_getname_np(late->thread, name, sizeof name);
   fatal("a handshake", NULL,
         "thread %u, '%s', has kept the collector waiting for %" PRIu64
-        " ms. It must allocate or call art_poll often, and call art_block before it waits",
+        " ms. It must allocate or call art_poll often, and call art_block before it waits or works "
+        "in another heap",
         late->id, name, waited_ns / MILLISECOND);
 }
 
@@ -240,8 +241,12 @@ const uint8_t *check_mode_table(const checker *c) {
 void check_mode_verify(collector *c, mutator *m) {
   art_error error;
   threads_stop(&c->parts->threads, m);
-  if (!verify_heap(c, &error) && error.status == ART_HEAP_CORRUPT) {
-    fatal(m->last_call, NULL, "a collection is about to start, and %s", error.message);
+  art_value culprit;
+  if (!verify_heap(c, &error, &culprit) && error.status == ART_HEAP_CORRUPT) {
+    shadow_object found = shadow_find(&state_of(m)->shadow, art_unbox(culprit));
+    phrase was = {""};
+    if (found.stale) snprintf(was.text, sizeof was.text, ". It is a stale '%s'", found.type->name);
+    fatal(m->last_call, NULL, "a collection is about to start, and %s%s", error.message, was.text);
   }
   threads_resume(&c->parts->threads);
 }

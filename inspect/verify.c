@@ -12,6 +12,7 @@ typedef struct {
   const address_space *addresses;
   art_error *error;
   bool sound;
+  art_value culprit;
   bool checks_logs;
   bitmap starts, covered, logged;  // a bit for each word of the address space
   void **unscanned;
@@ -30,6 +31,7 @@ static const type_info *type_of(const verifier *v, const void *object) {
 
 static void report(verifier *v, const art_slot *slot, const char *problem) {
   char place[256];
+  v->culprit = slot->bits;
   if (v->root) {
     describe_root(v->root, place, sizeof place);
   } else {
@@ -143,7 +145,7 @@ static void trace_everything(verifier *v) {
   }
 }
 
-bool verify_heap(collector *c, art_error *error) {
+bool verify_heap(collector *c, art_error *error, art_value *culprit) {
   verifier v = {.collector = c, .addresses = &c->parts->addresses, .error = error, .sound = true};
   size_t words = v.addresses->all.bytes / sizeof(art_slot);
   if (bitmap_init(&v.starts, words) && bitmap_init(&v.covered, words) &&
@@ -157,5 +159,6 @@ bool verify_heap(collector *c, art_error *error) {
   bitmap_destroy(&v.covered);
   bitmap_destroy(&v.logged);
   free(v.unscanned);
+  *culprit = v.culprit;
   return v.sound;
 }

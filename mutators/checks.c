@@ -7,3 +7,7 @@ art_status misuse(mutator *m, art_status status, const char *call, const char *p
   fail(&m->error, status, "%s: %s", call, problem);
   return status;
 }
+
+void art_check(art_mutator *m, const void *object) {
+  check_object(mutator_of(m), object, __func__, "the object");
+}

@@ -2,7 +2,7 @@
 //
 //   bits 63-32  identity hash, or 0    bit 3  key: some ephemeron's, now or once
 //   bits 31-16  type index             bit 2  weak: a reference or an ephemeron
-//                                      bit 1  stays: this cycle found no room to copy it
+//   bits 15-8   the VM's kind          bit 1  stays: this cycle found no room to copy it
 //                                      bit 0  forwarded: the rest of the word is the copy's address
 //
 // Threads change a header only by atomic operations, and never one that is being copied.

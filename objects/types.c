@@ -129,6 +129,7 @@ static void lay_out(type_info *type, const art_type_spec *spec) {
   type->destructor = spec->destructor;
   type->destructor_context = spec->destructor_context;
   type->fast = (art_type){
+      .header = {(uint64_t)spec->kind << ART_KIND_SHIFT | (type->weakness ? HEADER_WEAK : 0)},
       .rounded_size = rounded,
       .cursor_offset = (is_inline ? MAIN_CURSOR : EMPTY_CURSOR) * sizeof(art_cursor),
       .elements_offset = spec->size,
@@ -171,7 +172,7 @@ static const art_type *enter(type_table *table, type_info *type, art_error *erro
   size_t index = table->count;
   bool fits = index < MAX_TYPES;
   if (fits) {
-    type->fast.header.bits = header_of_type(index).bits | (type->weakness ? HEADER_WEAK : 0);
+    type->fast.header.bits |= header_of_type(index).bits;
     table->types[index] = *type;
     table->count = index + 1;
   }

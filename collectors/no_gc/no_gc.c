@@ -28,9 +28,5 @@ const collector_class no_gc = {
     .create = create,
     .create_worker = create_worker,
     .destroy = destroy,
-    .allocate = spaces_allocate,
-    .allocate_non_moving = spaces_allocate_non_moving,
-    .pin = spaces_pin,
-    .size = spaces_size,
-    .holds = spaces_hold,
+    SPACES_OPERATIONS,
 };

@@ -38,6 +38,11 @@ enum {
   ART_TABLE_WANTED = 0x18,   // if the value is from here
 };
 
+#define ART_FIELDS(...) ((const art_field[]){__VA_ARGS__})
+#define ART_COUNT_FIELDS(...) (sizeof ART_FIELDS(__VA_ARGS__) / sizeof(art_field))
+
+enum { ART_KIND_SHIFT = 8 };
+
 #define ART_ADDRESS_BITS ((art_value)0x0000FFFFFFFFFFF8)
 
 // Zeroed memory that one thread hands out by bumping `next`.
@@ -118,6 +123,12 @@ ART_INLINE void *art_new_array(art_mutator *m, const art_type *type, size_t leng
   array->header = type->header;
   array->length = length;
   return array;
+}
+
+// Relaxed: these bits never change, though others in the word may.
+ART_INLINE unsigned art_kind(const void *object) {
+  return (uint8_t)(__atomic_load_n(&((const art_header *)object)->bits, __ATOMIC_RELAXED) >>
+                   ART_KIND_SHIFT);
 }
 
 ART_INLINE art_value art_box(const art_mutator *m, const void *object) {

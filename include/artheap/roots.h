@@ -67,8 +67,9 @@ void art_unpin(art_mutator *m, art_pin *pin);
 typedef struct art_roots art_roots;
 typedef struct art_visitor art_visitor;
 
-// Passes the place of every root to art_visit or art_visit_values, and calls nothing else of the
-// heap's. It must not read through a reference that it has not yet passed.
+// Passes the place of every root, and of every copy of one, to art_visit or art_visit_values, and
+// calls nothing else of the heap's. It must not read through a reference that it has not yet
+// passed.
 typedef void art_root_callback(art_visitor *visitor, void *context);
 
 // `pointer` is the address of a pointer to an object, or of a NULL one.
@@ -76,7 +77,7 @@ void art_visit(art_visitor *visitor, void *pointer);
 void art_visit_values(art_visitor *visitor, art_value *values, size_t count);
 
 // Both return NULL if the system refuses. A stack is the values from *base up to *top, so the VM
-// may move it as it grows.
+// may move it as it grows; for a fixed array, `base` is the address of a pointer to it.
 art_roots *art_add_roots(art_mutator *m, art_root_callback *callback, void *context,
                          const char *name);
 art_roots *art_add_stack(art_mutator *m, art_value *const *base, art_value *const *top,

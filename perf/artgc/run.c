@@ -28,6 +28,7 @@ void run_print_help(void) {
       "  -Xgc:NoGC                    never collect\n"
       "  -Xgc:[no]generational_cc     with young cycles, the default, or full ones only\n"
       "  -Xgc:gcstress[=N]            collect at every allocation and poll, or every Nth\n"
+      "  -Xgc:check                   name a missing root or barrier, and abort\n"
       "  -XX:HeapGrowthLimit=SIZE     a limit below -Xmx\n"
       "  -XX:HeapMinFree=SIZE         the least room to leave after a collection\n"
       "  -XX:HeapMaxFree=SIZE         and the most\n"

@@ -25,9 +25,16 @@ Test(api, new_objects_are_zeroed_in_memory_that_has_been_used_before) {
 
 Test(api, an_object_knows_its_type_after_it_moves) {
   fixture *f = fixture_open("-Xmx16m");
-  art_root kept = art_keep(f->m, new_cell(f, f->m, 1));
+  art_type_spec spec = {.name = "pair",
+                        .size = sizeof(cell),
+                        .kind = 255,
+                        ART_SLOTS(ART_FIELD(cell, next), ART_FIELD(cell, other))};
+  cr_assert_eq(spec.slot_count, 2);
+  art_root kept = art_keep(f->m, art_new(f->m, art_define_type(f->heap, &spec, NULL)));
+  art_identity_hash(f->m, art_get(kept));
   art_collect(f->m, ART_FULL);
-  cr_assert_str_eq(art_type_name(art_type_of(f->m, art_get(kept))), "cell");
+  cr_assert_str_eq(art_type_name(art_type_of(f->m, art_get(kept))), "pair");
+  cr_assert_eq(art_kind(art_get(kept)), 255);
   fixture_close(f);
 }
 
@@ -92,7 +99,7 @@ Test(api, wrong_requests_fail_with_a_reason_and_without_collecting) {
     cr_assert_null(art_new_array(f->m, f->slots, lengths[i]));
     cr_assert_eq(art_last_error(f->m)->status, ART_OUT_OF_MEMORY);
   }
-  cr_assert_null(art_new_array(f->m, f->cell, 0));
+  cr_assert_null(art_new_array(f->m, f->cell, 1));
   cr_assert_str_eq(art_last_error(f->m)->message, "art_new_array: type 'cell' has no elements");
   cr_assert_eq(cycles_of(f), 0);
   fixture_close(f);

@@ -1,4 +1,5 @@
 // The limit: what it bounds, how full a heap can be, and what happens at the end.
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -32,6 +33,7 @@ typedef struct {
 static void replace_at_random(fixture *f, art_mutator *m, unsigned index, void *context) {
   const churn *c = context;
   size_t count = c->limit_bytes / 100 * 80 / c->threads / (c->object_bytes + sizeof(art_slot));
+  if (!count) abort();
   size_t payload = c->object_bytes - sizeof(art_array);
   art_root table = art_keep(m, art_new_array(m, f->slots, count));
   uint64_t random = index;

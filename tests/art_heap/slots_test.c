@@ -125,12 +125,10 @@ static art_root new_table(fixture *f, art_mutator *m, const art_type *type, size
 }
 
 ENCODED_TEST(copying_structs_is_a_memmove_with_barriers) {
-  static const art_field slots[] = {ART_FIELD(row, key), ART_FIELD(row, value)};
   art_type_spec spec = {.name = "table",
                         .size = sizeof(table),
                         .element_size = sizeof(row),
-                        .element_slots = slots,
-                        .element_slot_count = 2};
+                        ART_ELEMENT_SLOTS(ART_FIELD(row, key), ART_FIELD(row, value))};
   const art_type *type = art_define_type(f->heap, &spec, NULL);
   enum { LENGTH = 1000 };
   art_root old = art_keep(m, art_new_array(m, type, LENGTH));

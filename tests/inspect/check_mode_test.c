@@ -67,7 +67,13 @@ WRONG_PROGRAM(a_dead_object_that_did_not_move, "", "art_keep: the value is a sta
   art_keep(m, dead);
 }
 
-WRONG_PROGRAM(a_stale_value_on_a_stack, "", "value 0 of the stack 'operands' holds") {
+WRONG_PROGRAM(a_stale_object_at_a_cast, ",gcstress", "art_check: the object is a stale 'cell'") {
+  cell *unrooted = new_cell(f, m, 1);
+  art_poll(m);
+  art_check(m, unrooted);
+}
+
+WRONG_PROGRAM(a_stale_value_on_a_stack, "", "without a root. It is a stale 'cell'") {
   art_value values[1], *base = values, *top = values;
   art_add_stack(m, &base, &top, "operands");
   values[0] = art_box(m, new_cell(f, m, 1));

@@ -14,9 +14,9 @@ void model_init(model *all, art_heap *heap) {
   static const art_field contested = ART_FIELD(object, contested);
   static const art_field whole = {"", 0}, value = ART_FIELD(row, value);
   const art_type_spec specs[] = {
-      [NODE] = {"node", sizeof(object), &contested, 1, sizeof(art_slot), &whole, 1, NULL, NULL},
-      [TABLE] = {"table", sizeof(object), &contested, 1, sizeof(row), &value, 1, NULL, NULL},
-      [BLOB] = {"blob", sizeof(object), &contested, 1, 1, NULL, 0, NULL, NULL},
+      [NODE] = {.name = "node", sizeof(object), &contested, 1, sizeof(art_slot), &whole, 1},
+      [TABLE] = {.name = "table", sizeof(object), &contested, 1, sizeof(row), &value, 1},
+      [BLOB] = {.name = "blob", sizeof(object), &contested, 1, 1, NULL, 0},
   };
   for (shape s = 0; s < SHAPE_COUNT; s++) all->types[s] = art_define_type(heap, &specs[s], NULL);
 }

@@ -5,6 +5,7 @@
 #include "inspect/verify.h"
 
 #define EVERY_REGION 2.0
+enum { MAX_FRUITLESS_PASSES = 3 };
 
 // Assumes nothing about what will survive.
 static cycle_plan cautious_plan(art_cycle_kind kind, art_cycle_cause cause) {
@@ -13,12 +14,13 @@ static cycle_plan cautious_plan(art_cycle_kind kind, art_cycle_cause cause) {
       .cause = cause,
       .nursery_survival = 1,
       .evacuate_below = EVERY_REGION,
-      .takes_all_room = true,
   };
 }
 
 static void collect(mutator *m, cycle_plan plan) {
   cycles_claim(m);
+  bool others_go_on = plan.cause != ART_CAUSE_ALLOC && threads_count(&m->heap->parts.threads) > 1;
+  plan.program_share = others_go_on ? 0.5 : 0;
   cycles_run(m, &plan);
 }
 
@@ -26,8 +28,14 @@ static void collect(mutator *m, cycle_plan plan) {
 bool compact_further(mutator *m, compaction *progress) {
   size_t gaps = relaxed_load(&m->heap->cycles.gap_bytes);
   if (progress->passes > 0 && gaps < 2 * CHUNK_BYTES) return false;
-  if (progress->passes > 1 && gaps + CHUNK_BYTES / 2 > progress->gap_bytes) return false;
-  progress->gap_bytes = gaps;
+  // A pass leaves a part-filled region that only the next one measures, so one may seem to gain
+  // nothing.
+  if (progress->passes <= 1 || gaps + CHUNK_BYTES / 2 <= progress->gap_bytes) {
+    progress->gap_bytes = gaps;
+    progress->fruitless_passes = 0;
+  } else if (++progress->fruitless_passes == MAX_FRUITLESS_PASSES) {
+    return false;
+  }
   cycle_plan plan = cautious_plan(ART_FULL, progress->cause);
   if (progress->passes++) plan.evacuate_below = COMPACTION_OCCUPANCY;
   plan.clears_soft = plan.takes_census = progress->clears_soft;
@@ -54,11 +62,6 @@ static void give_pages_back(mutator *m) {
   worker_unblock(m->worker);
 }
 
-// The time that a thread asks to spend is no stall.
-static void forget_stall(mutator *m) {
-  m->stall.causes = 0;
-}
-
 art_status art_collect(art_mutator *self, art_cycle_kind kind) {
   mutator *m = mutator_of(self);
   if (!ensure_running(m, "art_collect")) return m->error.status;
@@ -70,7 +73,7 @@ art_status art_collect(art_mutator *self, art_cycle_kind kind) {
     while (compact_further(m, &progress)) continue;
     if (!m->heap->parts.stressed) give_pages_back(m);
   }
-  forget_stall(m);
+  stall_forget(m);
   return ART_OK;
 }
 
@@ -84,7 +87,7 @@ static void freeze(mutator *m) {
 static void thaw(mutator *m) {
   threads_resume(&m->heap->parts.threads);
   cycles_release(m->heap);
-  forget_stall(m);
+  stall_forget(m);
 }
 
 art_status art_verify(art_mutator *self) {

@@ -7,12 +7,12 @@
 typedef struct {
   art_cycle_cause cause;
   bool clears_soft;
-  unsigned passes;
-  size_t gap_bytes;  // after the last pass
+  unsigned passes, fruitless_passes;
+  size_t gap_bytes;  // the least after any pass
 } compaction;
 
-// Runs one full cycle that copies into all the room there is, unless the last one left little to
-// gain or gained nothing. Returns whether it ran.
+// Runs one full cycle that copies into all the room that can be spared, unless there is little left
+// to gain, or the last few gained nothing. Returns whether it ran.
 bool compact_further(mutator *m, compaction *progress);
 
 // A young cycle, which shows a missing barrier, then one that moves everything, which shows a

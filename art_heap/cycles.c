@@ -5,9 +5,6 @@
 #include "art_heap/heap.h"
 #include "inspect/check_mode.h"
 
-// A busy tracer answers a call for work sooner than this, and sooner than a sleeper would wake.
-#define SPIN_NS (10 * MICROSECOND)
-
 // ---- Decisions
 
 static void consult_policy(art_heap *heap, const cycle_figures *ended) {
@@ -106,7 +103,7 @@ void cycles_help(mutator *m, uint32_t ticket, uint64_t deadline_ns, uint64_t sle
   if (heap_collects(m->heap) && worker_assist(m->worker, deadline_ns)) return;
   worker_block(m->worker);
   uint64_t patience_ns = threads_check_patience(&m->heap->parts.threads);
-  bell_wait(&m->heap->parts.waiter_bell, ticket, SPIN_NS, MIN(sleep_ns, patience_ns));
+  bell_wait(&m->heap->parts.waiter_bell, ticket, BELL_SPIN_NS, MIN(sleep_ns, patience_ns));
   worker_unblock(m->worker);
 }
 
@@ -149,6 +146,20 @@ void cycles_release(art_heap *heap) {
 
 // ---- Starting
 
+cycle_plan cycles_plan(const art_heap *heap, art_cycle_kind kind, art_cycle_cause cause) {
+  cycle_plan plan = heap->cycles.decision.plan;
+  plan.kind = kind;
+  plan.cause = cause;
+  plan.untraced &= cause == ART_CAUSE_BACKGROUND;
+  return plan;
+}
+
+// The runway is whatever is free, and the work is guessed at a unit for every other word.
+cycle_pace cycles_unplanned_pace(const art_heap *heap) {
+  if (!heap->cycles.decision.pace.runway_bytes) return (cycle_pace){0};  // the policy never paces
+  return (cycle_pace){SIZE_MAX, heap_measure(heap).used_bytes / 16};
+}
+
 static void begin(mutator *m, cycle_plan plan, cycle_pace pace, uint64_t deadline_ns) {
   art_heap *heap = m->heap;
   if (m->checker) {
@@ -183,7 +194,6 @@ void cycles_start(mutator *m, const cycle_plan *plan, cycle_pace pace, uint64_t 
 void cycles_run(mutator *m, const cycle_plan *plan) {
   art_heap *heap = m->heap;
   uint64_t releases = atomic_load(&heap->cycles.releases);
-  // This thread works until the end, so the others need not.
-  begin_and_work(m, plan, (cycle_pace){0}, slice_deadline(heap));
+  begin_and_work(m, plan, cycles_unplanned_pace(heap), slice_deadline(heap));
   cycles_help_until(m, released_since, releases);
 }

@@ -35,6 +35,11 @@ bool cycles_try_claim(art_heap *heap);
 void cycles_claim(mutator *m);
 void cycles_release(art_heap *heap);  // without having started a cycle
 
+// With the claim: the policy's plan, for a cycle of that kind; and a pace for one that it did not
+// plan.
+cycle_plan cycles_plan(const art_heap *heap, art_cycle_kind kind, art_cycle_cause cause);
+cycle_pace cycles_unplanned_pace(const art_heap *heap);
+
 // With the claim, which the cycle's end releases. Works on it until the deadline; in check mode,
 // leaves it until the next safepoint.
 void cycles_start(mutator *m, const cycle_plan *plan, cycle_pace pace, uint64_t deadline_ns);

@@ -18,11 +18,8 @@ static double urgency(const art_heap *heap, size_t bytes, size_t settled_bytes) 
 
 static void start_full_cycle(mutator *m) {
   art_heap *heap = m->heap;
-  cycle_plan plan = heap->cycles.decision.plan;
-  plan.kind = ART_FULL;
-  plan.cause = ART_CAUSE_EXTERNAL;
-  plan.untraced = false;
-  cycles_start(m, &plan, (cycle_pace){0}, slice_deadline(heap));
+  cycle_plan plan = cycles_plan(heap, ART_FULL, ART_CAUSE_EXTERNAL);
+  cycles_start(m, &plan, cycles_unplanned_pace(heap), slice_deadline(heap));
 }
 
 // Stops at zero and at SIZE_MAX. Returns the new total.

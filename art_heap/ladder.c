@@ -8,10 +8,11 @@
 #include "inspect/census.h"
 #include "inspect/log_line.h"
 
-// With less free than this after a collection, the program would do little but collect.
+// With less free than this after a collection, the gaps in regions included, the program would do
+// little but collect.
 static bool is_nearly_full(const art_heap *heap) {
   size_t free = excess(pool_usable_bytes(&heap->parts.pool), heap_measure(heap).used_bytes);
-  return free < heap->options.limit_bytes / 100;
+  return free + relaxed_load(&heap->cycles.gap_bytes) < heap->options.limit_bytes / 100;
 }
 
 static void *retake(const request *r) {
@@ -30,16 +31,31 @@ void *out_of_memory(mutator *m, size_t bytes, const char *why) {
   return NULL;
 }
 
+// Returns the length of what it wrote.
+static int give_reason(const art_heap *heap, size_t bytes, char *text, size_t text_bytes) {
+  size_t regions = pool_available_bytes(&heap->parts.pool) / CHUNK_BYTES;
+  if (is_nearly_full(heap)) {
+    return snprintf(text, text_bytes,
+                    "; giving up on allocation because <1%% of heap free after GC.");
+  }
+  if (bytes > excess(heap->options.limit_bytes, heap_measure(heap).used_bytes) +
+                  relaxed_load(&heap->cycles.gap_bytes)) {
+    return snprintf(text, text_bytes, ".");
+  }
+  if (regions * CHUNK_BYTES >= bytes)
+    return snprintf(text, text_bytes, "; failed due to fragmentation.");
+  return snprintf(
+      text, text_bytes,
+      "; failed due to fragmentation (largest possible contiguous allocation %zu bytes). "
+      "Number of 256KB sized free regions are: %zu.",
+      regions * CHUNK_BYTES, regions);
+}
+
 // After a census, and before any other thread has changed the picture.
 static void explain(const request *r) {
   const art_heap *heap = r->mutator->heap;
-  bool would_fit = r->bytes + CHUNK_BYTES <= pool_available_bytes(&heap->parts.pool);
-  char why[320];
-  int length =
-      snprintf(why, sizeof why, "%s.",
-               is_nearly_full(heap) ? "; giving up on allocation because <1% of heap free after GC"
-               : would_fit          ? "; failed due to fragmentation"
-                                    : "");
+  char why[384];
+  int length = give_reason(heap, r->bytes, why, sizeof why);
   describe_census(&heap->parts.types, why + length, sizeof why - (size_t)length);
   out_of_memory(r->mutator, r->bytes, why);
 }
@@ -90,11 +106,8 @@ static void *rescue(const request *r) {
 static void *collect_and_retake(const request *r, art_cycle_kind kind) {
   mutator *m = r->mutator;
   if (cycles_try_claim(m->heap)) {
-    cycle_plan plan = m->heap->cycles.decision.plan;
-    plan.kind = kind;
-    plan.cause = ART_CAUSE_ALLOC;
-    plan.untraced = false;
-    plan.takes_all_room = true;
+    cycle_plan plan = cycles_plan(m->heap, kind, ART_CAUSE_ALLOC);
+    plan.program_share = 0;
     cycles_run(m, &plan);
   } else {
     cycles_finish(m);

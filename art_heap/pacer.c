@@ -30,8 +30,7 @@ static void start_if_due(mutator *m, size_t bytes) {
     cycles_release(heap);
     return;
   }
-  cycle_plan plan = heap->cycles.decision.plan;
-  plan.cause = ART_CAUSE_BACKGROUND;
+  cycle_plan plan = cycles_plan(heap, heap->cycles.decision.plan.kind, ART_CAUSE_BACKGROUND);
   cycles_start(m, &plan, heap->cycles.decision.pace, slice_deadline(heap));
 }
 

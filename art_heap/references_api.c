@@ -30,6 +30,17 @@ static void *ending_stall(mutator *m, void *result) {
   return result;
 }
 
+// The pointer types are opaque, so a mix-up after an art_load would otherwise compile and run.
+static weakness weakness_of(mutator *m, const void *object, bool wants_ephemeron,
+                            const char *call) {
+  check_object(m, object, call, "the reference");
+  weakness kind = object ? type_info_of(art_type_of(&m->fast, object))->weakness : WEAKNESS_NONE;
+  if (kind && (kind == WEAKNESS_EPHEMERON) == wants_ephemeron) return kind;
+  misuse(m, ART_BAD_ARGUMENT, call,
+         wants_ephemeron ? "that is not an ephemeron" : "that is not a reference");
+  return WEAKNESS_NONE;
+}
+
 // ---- References
 
 art_reference *art_reference_new(art_mutator *self, art_strength strength, void *referent,
@@ -52,9 +63,8 @@ art_reference *art_reference_new(art_mutator *self, art_strength strength, void 
 
 void *art_reference_get(art_mutator *self, art_reference *reference) {
   mutator *m = mutator_of(self);
-  check_object(m, reference, __func__, "the reference");
-  weakness kind = type_info_of(art_type_of(self, reference))->weakness;
-  if (kind == WEAKNESS_PHANTOM) return NULL;
+  weakness kind = weakness_of(m, reference, false, __func__);
+  if (!kind || kind == WEAKNESS_PHANTOM) return NULL;
   art_slot *slot = &reference->weak.referent;
   bool strong = kind == WEAKNESS_SOFT && !m->heap->parts.references.clears_soft;
   return ending_stall(m,
@@ -63,14 +73,14 @@ void *art_reference_get(art_mutator *self, art_reference *reference) {
 
 bool art_reference_refers_to(art_mutator *self, art_reference *reference, const void *object) {
   mutator *m = mutator_of(self);
-  check_object(m, reference, __func__, "the reference");
   check_object(m, object, __func__, "the object");
-  return read_weakly(m, &reference->weak.referent, READ_PEEK) == object;
+  return weakness_of(m, reference, false, __func__) &&
+         read_weakly(m, &reference->weak.referent, READ_PEEK) == object;
 }
 
 // The collector changes either slot only by compare-and-swap, so it cannot undo this.
 void art_reference_clear(art_mutator *self, art_reference *reference) {
-  check_object(mutator_of(self), reference, __func__, "the reference");
+  if (!weakness_of(mutator_of(self), reference, false, __func__)) return;
   __atomic_store_n(&reference->queue.bits, 0, __ATOMIC_SEQ_CST);
   __atomic_store_n(&reference->weak.referent.bits, 0, __ATOMIC_SEQ_CST);
 }
@@ -111,7 +121,7 @@ art_ephemeron *art_ephemeron_new(art_mutator *self, void *key, art_value value) 
 
 void *art_ephemeron_key(art_mutator *self, art_ephemeron *ephemeron) {
   mutator *m = mutator_of(self);
-  check_object(m, ephemeron, __func__, "the ephemeron");
+  if (!weakness_of(m, ephemeron, true, __func__)) return NULL;
   return ending_stall(m, read_weakly(m, &ephemeron->weak.referent, READ_REVIVING));
 }
 
@@ -158,8 +168,14 @@ size_t art_run_finalizers(art_mutator *self, size_t most) {
 }
 
 bool art_wait_for_finalizers(art_mutator *self, uint64_t timeout_ns) {
-  finalizer_set *set = &mutator_of(self)->heap->parts.finalizers;
+  mutator *m = mutator_of(self);
+  finalizer_set *set = &m->heap->parts.finalizers;
   uint64_t start_ns = clock_now();
+  // Without a daemon, a cycle would stand still while this thread slept.
+  if (timeout_ns && !m->heap->options.gc_threads && !m->block_depth && !finalizers_any_due(set)) {
+    cycles_finish(m);
+    stall_forget(m);
+  }
   bool due;
   art_block(self);
   for (;;) {

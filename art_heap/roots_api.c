@@ -6,14 +6,21 @@
 
 // ---- Handles. A handle is the address of its slot.
 
+static const char free_name[] = "free";
+
+static bool is_in_use(mutator *m, const void *handle, const char *call) {
+  if (*handle_name(&m->heap->parts.handles, handle) != free_name) return true;
+  misuse(m, ART_BAD_STATE, call, "it has been freed already");
+  return false;
+}
+
 static art_slot *new_handle(mutator *m, void *object, const char *name, const char *call) {
   if (!ensure_running(m, call)) return NULL;
   check_object(m, object, call, "the object");
   handle_table *handles = &m->heap->parts.handles;
   art_slot *slot = handles_take(handles, &m->stall);
   if (slot) {
-    // A heap whose handles have no names never touches the pages for them.
-    if (*handle_name(handles, slot) != name) *handle_name(handles, slot) = name;
+    *handle_name(handles, slot) = name;
     barrier_store(m, NULL, slot, art_box(&m->fast, object));
   } else {
     fail(&m->error, ART_LIMIT_REACHED, "all %d handles are in use", ART_MAX_HANDLES);
@@ -29,7 +36,9 @@ art_handle *art_handle_new(art_mutator *m, void *object, const char *name) {
 void art_handle_free(art_mutator *self, art_handle *handle) {
   mutator *m = mutator_of(self);
   check_thread(m, "art_handle_free");
-  if (handle) handles_give(&m->heap->parts.handles, (art_slot *)handle, &m->stall);
+  if (!handle || !is_in_use(m, handle, "art_handle_free")) return;
+  *handle_name(&m->heap->parts.handles, (art_slot *)handle) = free_name;
+  handles_give(&m->heap->parts.handles, (art_slot *)handle, &m->stall);
   stall_end(m);
 }
 
@@ -69,7 +78,7 @@ art_pin *art_pin_object(art_mutator *self, void *object) {
 
 void art_unpin(art_mutator *self, art_pin *pin) {
   mutator *m = mutator_of(self);
-  if (!pin) return;
+  if (!pin || !is_in_use(m, pin, __func__)) return;
   m->heap->collector->ops->pin(m->worker, art_handle_get(self, (art_handle *)pin), false);
   art_handle_free(self, (art_handle *)pin);
 }

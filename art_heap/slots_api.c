@@ -149,6 +149,7 @@ art_status art_array_fill(art_mutator *self, void *array, size_t index, size_t c
 uint32_t art_identity_hash(art_mutator *self, void *object) {
   mutator *m = mutator_of(self);
   check_object(m, object, __func__, "the object");
+  if (!object) return 0;
   uint64_t header = header_load(object);
   while (!(header >> HEADER_HASH_SHIFT)) {
     uint64_t hash = scramble((uint64_t)m->id << 48 ^ ++m->hashes_made) << HEADER_HASH_SHIFT;

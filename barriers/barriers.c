@@ -14,20 +14,22 @@ static bool refers_to_young(const address_space *addresses, uint64_t bits) {
   return is_reference(addresses, bits) && is_young(addresses, art_unbox(bits));
 }
 
-// ---- Loads
+// Every slow path is between these two.
+typedef struct {
+  bool is_sampled;
+  uint64_t clock_cost_ns;
+} timing;
 
-static uint64_t resolve(mutator *m, const art_slot *slot, uint64_t bits) {
-  if (!is_reference(m->barriers->addresses, bits)) return bits;
-  if (barrier_is_sampled(m)) {
-    uint64_t clock_cost_ns = ledger_begin_sample(m);
-    bits = m->barriers->resolve(m, (art_slot *)slot, bits);
-    ledger_end_sample(m, clock_cost_ns);
-  } else {
-    bits = m->barriers->resolve(m, (art_slot *)slot, bits);
-    stall_end(m);
-  }
-  return bits;
+ALWAYS_INLINE timing begin_timing(mutator *m) {
+  return barrier_is_sampled(m) ? (timing){true, ledger_begin_sample(m)} : (timing){0};
 }
+
+ALWAYS_INLINE void end_timing(mutator *m, timing t) {
+  if (t.is_sampled) ledger_end_sample(m, t.clock_cost_ns);
+  stall_end(m);
+}
+
+// ---- Loads
 
 art_value barrier_load(mutator *m, const art_slot *slot) {
   const address_space *addresses = m->barriers->addresses;
@@ -38,11 +40,12 @@ art_value barrier_load(mutator *m, const art_slot *slot) {
 
 uint64_t art_load_slow(art_mutator *self, const art_slot *slot, uint64_t bits) {
   mutator *m = mutator_of(self);
-  if (!m->checker) return resolve(m, slot, bits);
-  m->checker->slot(m, NULL, slot, "art_load");
-  bits = barrier_load(m, slot);
-  m->checker->stored(m, slot, bits, false, "art_load");
-  stall_end(m);
+  if (m->checker) m->checker->slot(m, NULL, slot, "art_load");
+  timing t = begin_timing(m);
+  if (is_traced(m->barriers->addresses, bits))
+    bits = m->barriers->resolve(m, (art_slot *)slot, bits);
+  end_timing(m, t);
+  if (m->checker) m->checker->stored(m, slot, bits, false, "art_load");
   return bits;
 }
 
@@ -77,12 +80,7 @@ void art_store_slow(art_mutator *self, void *holder, art_slot *slot, uint64_t bi
                     bool is_object) {
   mutator *m = mutator_of(self);
   check_store(m, holder, slot, bits, is_object, is_object ? "art_store" : "art_store_value");
-  if (barrier_is_sampled(m)) {
-    uint64_t clock_cost_ns = ledger_begin_sample(m);
-    barrier_store(m, holder, slot, bits);
-    ledger_end_sample(m, clock_cost_ns);
-  } else {
-    barrier_store(m, holder, slot, bits);
-    stall_end(m);
-  }
+  timing t = begin_timing(m);
+  barrier_store(m, holder, slot, bits);
+  end_timing(m, t);
 }

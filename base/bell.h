@@ -14,6 +14,7 @@ typedef struct {
 } bell;
 
 #define BELL_FOREVER UINT64_MAX
+#define BELL_SPIN_NS 15000  // about what it takes to wake a sleeper
 
 static inline uint32_t bell_ticket(const bell *b) {
   return atomic_load(&b->rings);

@@ -4,9 +4,9 @@
 
 enum { CHUNKS_PER_HUGE_PAGE = HUGE_PAGE_BYTES / CHUNK_BYTES };
 
-// The reserve is a sixty-fourth of the limit. With fewer than eight regions to copy into, copying
+// The reserve is a sixty-fourth of the limit. With fewer than ten regions, copying
 // well-filled ones would free none, so a small heap has the rest of those above its limit.
-#define MIN_RESERVE_BYTES (8 * CHUNK_BYTES)
+#define MIN_RESERVE_BYTES (10 * CHUNK_BYTES)
 
 // A smaller heap is left alone, so that a small program stays small.
 #define PREFAULT_FROM_BYTES (8 * MIB)
@@ -48,8 +48,9 @@ static void set_used(pool *p, size_t bytes) {
 }
 
 static bool affordable(const pool *p, size_t bytes, pool_use use) {
-  return bytes <=
-         (use == FOR_COPIES ? p->limit_bytes - pool_used_bytes(p) : pool_available_bytes(p));
+  return bytes <= (use == FOR_COPIES
+                       ? excess(p->limit_bytes - pool_used_bytes(p), relaxed_load(&p->floor_bytes))
+                       : pool_available_bytes(p));
 }
 
 // ---- Free chunks, with the lock held

@@ -23,9 +23,10 @@ typedef struct {
   _Atomic size_t used_bytes;
   _Atomic size_t cached_bytes;
   _Atomic size_t promised_bytes;
-  bitmap taken;        // used, in quarantine, or in the hands of the kernel
-  bitmap cached;       // never both
-  size_t lowest_free;  // no chunk below this is free
+  _Atomic size_t floor_bytes;  // of the reserve, which this cycle's copies must leave
+  bitmap taken;                // used, in quarantine, or in the hands of the kernel
+  bitmap cached;               // never both
+  size_t lowest_free;          // no chunk below this is free
   size_t lowest_cached;
   size_t highest_cached;
 

@@ -87,6 +87,11 @@ void references_release_waiters(tracer *t, const void *key) {
   unlock(&refs->waiters_lock);
 }
 
+// A reference's slots are adjacent, and end the object.
+static slot_run slots_from(weak_object *reference, art_slot *first) {
+  return adjacent_slots(first, (size_t)((art_slot *)((art_reference *)reference + 1) - first));
+}
+
 void references_discover(tracer *t, const type_info *type, weak_object *object) {
   reference_processor *refs = processor_of(t->worker);
   if (type->weakness == WEAKNESS_EPHEMERON) {
@@ -95,9 +100,9 @@ void references_discover(tracer *t, const type_info *type, weak_object *object) 
     wait_for_key(t, (art_ephemeron *)object, key);
     add_found(&refs->found_late, object);
   } else if (type->weakness == WEAKNESS_SOFT && !refs->clears_soft) {
-    tracer_push(t, adjacent_slots(&object->referent, 4));
+    tracer_push(t, slots_from(object, &object->referent));
   } else {
-    tracer_push(t, adjacent_slots(&((art_reference *)object)->queue, 3));
+    tracer_push(t, slots_from(object, &((art_reference *)object)->queue));
     add_found(type->weakness == WEAKNESS_PHANTOM ? &refs->found_late : &refs->found_weak, object);
   }
 }

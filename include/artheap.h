@@ -40,7 +40,7 @@ typedef enum {
   ART_OUT_OF_MEMORY,   // the heap's limit leaves no room
   ART_BAD_OPTION,      // an option is unknown or malformed
   ART_BAD_ARGUMENT,    // such as a slot outside its object
-  ART_BAD_STATE,       // such as allocating while blocked
+  ART_BAD_STATE,       // such as collecting while blocked
   ART_LIMIT_REACHED,   // too many roots, handles or types
   ART_SYSTEM_REFUSED,  // no address space, memory or thread for the heap's own needs
   ART_HEAP_CORRUPT,    // found by art_verify
@@ -209,7 +209,7 @@ void *art_new_non_moving(art_mutator *m, const art_type *type, size_t length);
 void art_external_add(art_mutator *m, size_t bytes);
 void art_external_sub(art_heap *heap, size_t bytes);
 
-// A number that stays the same when the object moves, and is never 0. Does not collect.
+// A number that stays the same when the object moves, and is 0 only for NULL. Does not collect.
 uint32_t art_identity_hash(art_mutator *m, void *object);
 
 // ---- Slots. `holder` is the object that has the slot. Threads may race on a slot: a load sees a

@@ -9,6 +9,9 @@ const char *private_malloc_conf =
     "retain:false,"
     // An empty slab joins its neighbours at once, so that its addresses can serve any size.
     "dirty_decay_ms:0,muzzy_decay_ms:0,"
+    // The budget does not see a slab's metadata, which is 3% of a slab of one page. The pages of a
+    // bigger one are charged only as they are used.
+    "slab_sizes:1-16384:32,"
     // A huge page would make 2 MiB of each arena's metadata resident.
     "thp:never";
 

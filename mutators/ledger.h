@@ -17,6 +17,11 @@ static inline void stall_end(mutator *m) {
   if (m->stall.causes) ledger_enter(m);
 }
 
+// In place of that, since the time that a thread asks to spend is no stall.
+static inline void stall_forget(mutator *m) {
+  m->stall.causes = 0;
+}
+
 // Reading the clock costs several times as much as most barriers' slow paths, so only one call in
 // so many is timed, and stands for the others. A prime, so as not to beat with a program's loops.
 enum { BARRIER_SAMPLE_INTERVAL = 251 };

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SPIN_NS (20 * MICROSECOND)
-
 void root_sets_init(root_sets *sets) {
   *sets = (root_sets){.lock = LOCK_INITIALIZER};
   ring_init(&sets->fresh);
@@ -74,7 +72,7 @@ static void lock_unclaimed(root_sets *sets, mutator *m, const art_roots *set) {
     uint32_t ticket = bell_ticket(&sets->released);
     unlock(&sets->lock);
     stall_note(&m->stall, ART_STALL_ROOTS);
-    bell_wait(&sets->released, ticket, SPIN_NS, BELL_FOREVER);
+    bell_wait(&sets->released, ticket, BELL_SPIN_NS, BELL_FOREVER);
     lock(&sets->lock, &m->stall);
   }
 }

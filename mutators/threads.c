@@ -3,9 +3,6 @@
 #include "base/check.h"
 #include "mutators/roots.h"
 
-// Most pauses are over sooner than a sleeping thread can be woken.
-#define SPIN_NS (20 * MICROSECOND)
-
 void threads_init(thread_list *threads) {
   *threads = (thread_list){.lock = LOCK_INITIALIZER};
 }
@@ -15,7 +12,7 @@ void threads_init(thread_list *threads) {
 static void wait_for(thread_list *threads, bell *b) {
   uint32_t ticket = bell_ticket(b);
   unlock(&threads->lock);
-  bell_wait(b, ticket, SPIN_NS, threads_check_patience(threads));
+  bell_wait(b, ticket, BELL_SPIN_NS, threads_check_patience(threads));
   lock(&threads->lock, NULL);
 }
 

@@ -69,6 +69,7 @@ static void decide(void *state_memory, const policy_settings *settings, const he
     decision->start_bytes = excess(settings->start_bytes, MIN_LEAD_BYTES);
     decision->plan.evacuate_below = SPARSE_OCCUPANCY;
     decision->plan.nursery_survival = 1;
+    decision->plan.program_share = 0.5;
     choose(decision, ART_FULL, "the first cycle is full");
   }
   if (!ended) {

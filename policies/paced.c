@@ -197,6 +197,8 @@ static void decide(void *state_memory, const policy_settings *settings, const he
       .keeps_nursery = state->survival >= DENSE_SURVIVAL,
       .nursery_survival = state->survival,
       .evacuate_below = evacuate_below,
+      // What compaction gains grows with its room, so it gets more while the gaps outweigh that.
+      .program_share = gaps > excess(heap->usable_bytes, heap->used_bytes) ? 0.25 : 0.5,
   };
 
   // Below the limit the target is soft, and a cycle may run past it by its head start.

@@ -43,7 +43,7 @@ typedef struct {
   bool keeps_nursery;       // mark it in place instead of copying it
   double nursery_survival;  // expected, from 0 to 1; room is set aside for that much
   double evacuate_below;    // full only: the occupancy under which an old region is copied
-  bool takes_all_room;      // for copies, instead of leaving half to the program
+  double program_share;     // of the free memory, which copies leave to the program
   bool clears_soft;         // references
   bool takes_census;        // of the types that it reaches
 } cycle_plan;

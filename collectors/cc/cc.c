@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
-// Work lists and logs may take a fiftieth of the limit, and enough more for every thread's log. The
-// logs leave a quarter of that to the trace, which would otherwise spill from its first step.
+// Work lists and logs may take a sixty-fourth of the limit, and enough more for every thread's log.
+// The logs leave a quarter of that to the trace, which would otherwise spill from its first step.
 static size_t block_count(const pool *p) {
-  return (p->limit_bytes / 50 + 2 * MIB) / sizeof(run_block);
+  return (p->limit_bytes / 64 + 2 * MIB) / sizeof(run_block);
 }
 
 static void destroy(collector *base) {

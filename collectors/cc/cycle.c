@@ -1,5 +1,7 @@
 // A cycle of Concurrent Copying: label, flip, trace, see to the dead, sweep. Only the flip is a
 // pause.
+#include <math.h>
+
 #include "base/check.h"
 #include "collectors/cc/cc.h"
 
@@ -21,17 +23,25 @@ static void end_phase(cc *c, const char *name, uint64_t end_ns) {
 
 // ---- Label: choose what to copy and what to mark, and say so in the barrier table
 
+// Copies that run out of room can leave an object in every region, and so free none. They therefore
+// stop short of a floor. Once only the floor is left a cycle may use it, but guesses nothing and
+// plans on half, so that it is sure to gain.
+#define FLOOR_BYTES (2 * REGION_BYTES)
+
 static void choose_regions(cc *c) {
-  const pool *p = &parts_of(c)->pool;
+  pool *p = &parts_of(c)->pool;
   size_t room = p->limit_bytes - pool_used_bytes(p);
-  if (!c->plan.takes_all_room) room = excess(room, pool_available_bytes(p) / 2);
-  reaper_choose(&c->reaper, &(region_choice){
-                                .old_regions = is_full(c),
-                                .room_bytes = room,
-                                .nursery_survival = c->plan.nursery_survival,
-                                .keeps_nursery = c->plan.keeps_nursery || c->plan.untraced,
-                                .evacuate_below = c->plan.evacuate_below,
-                            });
+  bool is_last_room = room < 2 * FLOOR_BYTES;
+  size_t left = (size_t)((double)pool_available_bytes(p) * c->plan.program_share);
+  relaxed_store(&p->floor_bytes, is_last_room ? 0 : FLOOR_BYTES);
+  region_choice choice = {
+      .old_regions = is_full(c),
+      .room_bytes = is_last_room ? room / 2 : excess(room, FLOOR_BYTES + left),
+      .nursery_survival = c->plan.nursery_survival,
+      .keeps_nursery = c->plan.keeps_nursery || c->plan.untraced || is_last_room,
+      .evacuate_below = MIN(c->plan.evacuate_below, is_last_room ? SPARSE_OCCUPANCY : INFINITY),
+  };
+  reaper_choose(&c->reaper, &choice);
 }
 
 static bool label_more(cc_worker *w) {
@@ -67,7 +77,8 @@ static void condemn_records(cc *c) {
   termination_add_sources(&c->trace.termination, root_sets_flip(&parts->root_sets, full, traced));
 }
 
-// All that happens in the pause. Its length depends on the number of threads and on nothing else.
+// All that happens in the pause. Its length depends on the number of threads, and on what they
+// allocated while they were being stopped.
 static void flip_while_stopped(cc *c) {
   heap_parts *parts = parts_of(c);
   for (mutator *m = parts->threads.all; m; m = m->next) {
@@ -93,8 +104,8 @@ static void flip(cc_worker *w) {
   cc *c = w->cc;
   heap_parts *parts = parts_of(c);
   mutator *self = w->base.worker.mutator;
-  pool_promise(&parts->pool, excess(c->reaper.expected_copy_bytes, parts->pool.reserve_bytes),
-               worker_stall(w));
+  size_t needed = c->reaper.expected_copy_bytes + FLOOR_BYTES;
+  pool_promise(&parts->pool, excess(needed, parts->pool.reserve_bytes), worker_stall(w));
 
   uint64_t requested_ns = clock_now();
   threads_stop(&parts->threads, self);

@@ -104,7 +104,9 @@ ALWAYS_INLINE void *evacuate(cc_worker *w, void *object, unsigned label, bool so
   if (solo) {
     ((art_header *)object)->bits = header_forwarding_to(copy);
   } else if (ART_UNLIKELY(!header_replace(object, &header, header_forwarding_to(copy)))) {
-    if (w->copy_cursor.next == copy + bytes) w->copy_cursor.next = copy;
+    // A piece of its own may end just where the buffer's region begins.
+    if (w->copy_cursor.next == copy + bytes && (uintptr_t)(copy + bytes) % REGION_BYTES)
+      w->copy_cursor.next = copy;
     return settled_address(object, header);
   }
   w->tally.copied_bytes += bytes;

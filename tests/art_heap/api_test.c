@@ -91,6 +91,19 @@ Test(api, handle_keeps_its_object_until_it_is_freed) {
   fixture_close(f);
 }
 
+Test(api, misplaced_arguments_are_errors_and_do_no_harm) {
+  fixture *f = fixture_open("-Xmx16m");
+  art_handle *handle = art_handle_new(f->m, NULL, NULL);
+  art_handle_free(f->m, handle);
+  art_handle_free(f->m, handle);
+  cr_assert_eq(art_last_error(f->m)->status, ART_BAD_STATE);
+  cr_assert_neq(art_handle_new(f->m, NULL, NULL), art_handle_new(f->m, NULL, NULL));
+  cr_assert_null(art_reference_get(f->m, (art_reference *)new_cell(f, f->m, 1)));
+  cr_assert_str_eq(art_last_error(f->m)->message, "art_reference_get: that is not a reference");
+  cr_assert_eq(art_identity_hash(f->m, NULL), 0);
+  fixture_close(f);
+}
+
 Test(api, wrong_requests_fail_with_a_reason_and_without_collecting) {
   fixture *f = fixture_open("-Xmx16m");
   static const size_t lengths[] = {17 * MIB, (size_t)1 << 61, (size_t)1 << 63, SIZE_MAX};

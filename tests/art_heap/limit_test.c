@@ -62,6 +62,9 @@ static void keep_running(const char *options, churn c) {
   }
 
 FOUR_FIFTHS_LIVE(in_small_objects, "-Xmx64m", 64 * MIB, 64, false, 1)
+#if !UNDER_SANITIZER  // the least reserve for its size, and too slow there
+FOUR_FIFTHS_LIVE(in_160_mebibytes, "-Xmx160m", 160 * MIB, 2000, false, 1)
+#endif
 FOUR_FIFTHS_LIVE(in_a_tiny_heap, "-Xmx2m", 2 * MIB, 64, false, 1)
 FOUR_FIFTHS_LIVE(on_eight_threads, "-Xmx32m", 32 * MIB, 200, false, 8)
 FOUR_FIFTHS_LIVE(under_arts_policy, "-Xmx32m -XX:GcPolicy=art", 32 * MIB, 200, false, 1)

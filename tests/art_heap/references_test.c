@@ -187,6 +187,12 @@ Test(finalizers, a_chain_becomes_due_in_one_cycle_and_runs_as_many_as_asked) {
   cr_assert_eq(finalized, 100);
 }
 
+Test(finalizers, waiting_for_one_without_a_daemon_sees_the_cycle_through) {
+  art_add_finalizer(m, new_cell(f, m, 1), count_run, NULL);
+  begin_cycle(f, ART_YOUNG);
+  cr_assert(art_wait_for_finalizers(m, UINT64_MAX));
+}
+
 Test(finalizers, one_that_is_due_can_run_in_the_middle_of_a_cycle) {
   art_root object = new_list(f, m, 50), revived = art_keep(m, NULL);
   art_add_finalizer(m, art_get(object), revive, &revived);

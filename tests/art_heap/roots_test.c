@@ -34,11 +34,6 @@ static void expect_values(const vm_stack *s) {
   }
 }
 
-static void collect_fully(fixture *f, art_mutator *m, unsigned index, void *context) {
-  (void)f, (void)index, (void)context;
-  art_collect(m, ART_FULL);
-}
-
 Test(roots, stack_and_callback_follow_their_objects_whoever_collects) {
   fixture *f = fixture_open_encoded("-Xmx16m -Xgc:gcstress", NAN_BOXED);
   vm_stack stack = {0}, others = {0};

@@ -32,7 +32,7 @@ Test(pool, last_sixty_fourth_of_the_limit_is_for_copies_alone) {
 Test(pool, small_heap_has_its_reserve_above_the_limit) {
   open_pool(MIB, false);
   cr_assert_eq(take_all_bytes(FOR_PROGRAM), MIB);
-  cr_assert_eq(take_all_bytes(FOR_COPIES), 2 * MIB);
+  cr_assert_eq(take_all_bytes(FOR_COPIES), 10 * CHUNK_BYTES);
 }
 
 Test(pool, promise_keeps_room_from_the_program_and_copies_draw_on_it) {
@@ -90,7 +90,7 @@ static void restamp(span chunks, int old, int new) {
 
 static void churn(bool delays_reuse) {
   enum { HOLDERS = 16 };
-  const size_t limit = 4 * MIB, reserve = 2 * MIB;
+  const size_t limit = 4 * MIB, reserve = 10 * CHUNK_BYTES;
   open_pool(limit, delays_reuse);
   span held[HOLDERS] = {0};  // a charge has no start
   size_t used = 0, charged = 0;

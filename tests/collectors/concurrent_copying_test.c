@@ -146,13 +146,44 @@ Test(cc, running_out_of_room_to_copy_is_survived) {
   size_t count = 200 * (size_t)CELLS_PER_REGION;
   art_root list = new_list(f, f->m, count);
   cr_assert_eq(cycles_of(f), 0);
-  run_plan(f, (cycle_plan){.kind = ART_YOUNG, .nursery_survival = 0, .takes_all_room = true});
+  run_plan(f, (cycle_plan){.kind = ART_YOUNG, .nursery_survival = 0});
   const art_cycle *cycle = last_cycle(f);
   cr_assert_eq(cycle->live_bytes, count * sizeof(cell));
-  cr_assert_eq(cycle->copied_bytes, (64 + 1) * MIB - 200 * REGION_BYTES, "all the room there was");
+  cr_assert_eq(cycle->copied_bytes, (262 - 200 - 2) * REGION_BYTES, "all the room but the floor");
   expect_sound(f->m);
   art_collect(f->m, ART_FULL);  // those that stayed are traced again like any other
   expect_list(f->m, art_get(list), count);
+  fixture_close(f);
+}
+
+Test(cc, heap_recovers_after_an_object_has_stayed_in_every_region) {
+  fixture *f = fixture_open(MANUAL);
+  enum { COUNT = 200 * CELLS_PER_REGION + 1 };
+  art_root all = art_keep(f->m, art_new_array(f->m, f->slots, COUNT));
+  for (size_t i = 0; i < COUNT; i++) {
+    cell *c = new_cell(f, f->m, i);
+    art_slots *array = art_get(all);
+    art_store(f->m, array, &array->at[i * 1000003 % COUNT], c);
+  }
+  run_plan(f, (cycle_plan){.kind = ART_FULL, .nursery_survival = 0});
+  run_plan(f, (cycle_plan){.kind = ART_YOUNG, .nursery_survival = 0});
+  cr_assert_eq(stats_of(f).used_bytes / REGION_BYTES, 262 - 2, "only the floor is left");
+  art_slots *array = art_get(all);
+  for (size_t i = 0; i < COUNT; i++) {
+    if (i % 10) art_store(f->m, array, &array->at[i], NULL);
+  }
+  art_collect(f->m, ART_FULL);
+  cr_assert_leq(stats_of(f).used_bytes, 20 * MIB);
+  fixture_close(f);
+}
+
+Test(cc, explicit_collection_leaves_other_threads_half_of_the_free_memory) {
+  fixture *f = fixture_open(MANUAL);
+  new_list(f, f->m, 40 * MIB / sizeof(cell));
+  art_collect(f->m, ART_FULL);
+  run_threads(f, 1, collect_fully, NULL);
+  size_t copied = last_cycle(f)->copied_bytes;
+  cr_assert(copied > 10 * MIB && copied < 14 * MIB, "%zu", copied);
   fixture_close(f);
 }
 

@@ -151,6 +151,11 @@ void run_threads(fixture *f, unsigned count, thread_body *body, void *context) {
   free(launches);
 }
 
+void collect_fully(fixture *f, art_mutator *m, unsigned index, void *context) {
+  (void)f, (void)index, (void)context;
+  art_collect(m, ART_FULL);
+}
+
 size_t process_status(const char *field) {
   FILE *status = fopen("/proc/self/status", "re");
   cr_assert(status);

@@ -58,6 +58,8 @@ void finish_cycle(fixture *f);
 typedef void thread_body(fixture *f, art_mutator *m, unsigned index, void *context);
 void run_threads(fixture *f, unsigned count, thread_body *body, void *context);
 
+thread_body collect_fully;
+
 // A field of /proc/self/status, such as "VmHWM", in its own unit.
 size_t process_status(const char *field);
 

@@ -65,9 +65,11 @@ static bool assist_for_a_slice(mutator *m) {
 }
 
 // A slice for each 32 KiB. If that is not enough, the thread's buffer is refilled in smaller
-// pieces, so its stalls come more often and get no longer.
+// pieces, so its stalls come more often and get no longer. Only a large object pays for several
+// pieces at once.
 static void assist(mutator *m, size_t bytes) {
-  for (size_t slices = 1 + bytes / (BYTES_PER_SLICE >> m->throttle); slices > 0; slices--) {
+  size_t pieces = bytes < LARGE_OBJECT_BYTES ? 0 : bytes / (BYTES_PER_SLICE >> m->throttle);
+  for (size_t slices = MAX(pieces, 1); slices > 0; slices--) {
     if (!assist_for_a_slice(m)) return;
   }
   m->throttle = MIN(m->throttle + 1, MAX_THROTTLE);

@@ -25,6 +25,12 @@ static inline bool is_marked(mark_bitmap marks, const void *object) {
   return relaxed_load(&marks.words[bit / 64]) >> (bit % 64) & 1;
 }
 
+// For memory that has no marks. Otherwise a barrier in the first full cycle would take a page fault
+// at almost every load.
+static inline void touch_marks(mark_bitmap marks, const void *address) {
+  relaxed_store(&marks.words[mark_index(marks, address) / 64], 0);
+}
+
 // Any value will do.
 static inline void prefetch_mark(mark_bitmap marks, uint64_t bits) {
   size_t word = (bits - (uintptr_t)marks.start) / BYTES_PER_MARK_WORD;

@@ -32,6 +32,7 @@ static region *enlist(region_space *space, const char *start, region_age age, si
   size_t index = region_index(space, start);
   region *r = &space->regions[index];
   CHECK(r->state == REGION_FREE && !is_marked(space->marks, start));
+  touch_marks(space->marks, start);
   r->run_length = (uint32_t)run_length;
   r->live_bytes = REGION_BYTES;
   r->filled_bytes = 0;

@@ -49,6 +49,11 @@ static void unlock_and_release(thread_list *threads) {
   if (anyone) bell_ring(&threads->released);
 }
 
+// In check mode every load goes slow all the time.
+static void tell_tracing(const thread_list *threads, mutator *m) {
+  __atomic_store_n(&m->fast.tracing, threads->tracing || m->checker, __ATOMIC_RELAXED);
+}
+
 // ---- Coming and going
 
 void threads_add(thread_list *threads, mutator *self) {
@@ -58,6 +63,7 @@ void threads_add(thread_list *threads, mutator *self) {
   self->link = &threads->all;
   if (self->next) self->next->link = &self->next;
   threads->all = self;
+  tell_tracing(threads, self);
   unlock(&threads->lock);
 }
 
@@ -155,13 +161,22 @@ uint64_t threads_check_patience(thread_list *threads) {
 
 size_t threads_expose_roots(thread_list *threads) {
   size_t count = 0;
+  threads->tracing = true;
   for (mutator *m = threads->all; m; m = m->next) {
+    tell_tracing(threads, m);
     CHECK(!m->roots_left && !m->roots_claimed);
     m->roots_left = roots_count(m) + !ring_is_empty(&m->root_sets);
     count += m->roots_left > 0;
   }
   threads->next_to_claim = threads->all;
   return count;
+}
+
+void threads_end_tracing(thread_list *threads, mutator *self) {
+  lock(&threads->lock, stall_of(self));
+  threads->tracing = false;
+  for (mutator *m = threads->all; m; m = m->next) tell_tracing(threads, m);
+  unlock(&threads->lock);
 }
 
 mutator *threads_claim_roots(thread_list *threads, mutator *self) {

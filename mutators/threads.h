@@ -17,6 +17,7 @@ typedef struct {
   unsigned running, returning;
   bool paused;
   bool exclusive;
+  bool tracing;  // load barriers are on
   _Atomic unsigned unanswered;
 
   // Told of a thread that keeps another waiting for longer than this. 0 for endless patience.
@@ -60,8 +61,12 @@ uint64_t threads_check_patience(thread_list *threads);
 
 // ---- Roots after a flip
 
-// In the pause: every root is now to be forwarded. Returns how many threads have any.
+// In the pause: load barriers go on, and every root is now to be forwarded. Returns how many
+// threads have any.
 size_t threads_expose_roots(thread_list *threads);
+
+// Turns them off, once every thread has answered a handshake since the last slot was healed.
+void threads_end_tracing(thread_list *threads, mutator *self);
 
 // A blocked thread with `roots_left`, which cannot run until it is released; or NULL.
 mutator *threads_claim_roots(thread_list *threads, mutator *self);

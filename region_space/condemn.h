@@ -1,7 +1,7 @@
 // Taking regions back: choosing and labelling them before a flip, and sweeping them after the
 // trace. For one thread at a time, while others allocate. Each call is a short step.
 //
-// Labelling early is harmless, since a barrier does nothing while there is no trace to join. That
+// Labelling early is harmless, since load barriers are off until the flip. That
 // leaves the pause only the regions that were taken since the last step.
 #pragma once
 

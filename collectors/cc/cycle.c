@@ -138,6 +138,7 @@ static bool end_trace(cc_worker *w) {
       !(c->may_revive ? termination_confirm_and_revive(t) : termination_confirm(t))) {
     return false;
   }
+  if (!c->may_revive) threads_end_tracing(threads, w->base.worker.mutator);
   enter(c, c->may_revive ? PHASE_CLEAR_WEAK : PHASE_BURY, "trace");
   c->may_revive = false;
   return true;

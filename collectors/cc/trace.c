@@ -114,7 +114,7 @@ uint64_t cc_resolve(mutator *m, art_slot *slot, uint64_t bits) {
   unsigned label = art_table_byte(w->table, bits);
   void *object = survivor(w->cc, art_unbox(bits), label);
   if (!object) {
-    if (!cc_join(w)) return bits;  // the label is there ahead of the flip, or is about to be swept
+    if (!cc_join(w)) return bits;  // there is no trace, so the label is early or late
     object = forward(w, art_unbox(bits), label, false);
   }
   return heal(slot, bits, object, false);

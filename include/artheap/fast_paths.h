@@ -59,6 +59,7 @@ struct art_mutator {
   art_slot *root_end;
   const uint8_t *table;
   art_value tag;
+  uint32_t tracing;   // not zero from a flip until the trace has ended
   uint32_t requests;  // not zero when the next poll has something to do
 };
 
@@ -139,9 +140,13 @@ ART_INLINE void *art_unbox(art_value reference) {
   return (void *)(uintptr_t)(reference & ART_ADDRESS_BITS);
 }
 
+// The flag comes first because its test need not wait for the slot. Work that waits for a cache
+// miss keeps the processor from starting the next one. Relaxed: it is set while this thread is
+// stopped.
 ART_INLINE art_value art_load_value(art_mutator *m, const art_slot *slot) {
   uint64_t bits = __atomic_load_n(&slot->bits, ART_SLOT_LOAD_ORDER);
-  if (ART_UNLIKELY(art_table_byte(m->table, bits) & ART_TABLE_TRACED)) {
+  if (ART_UNLIKELY(__atomic_load_n(&m->tracing, __ATOMIC_RELAXED)) &&
+      (art_table_byte(m->table, bits) & ART_TABLE_TRACED)) {
     bits = art_load_slow(m, slot, bits);
   }
   return bits;

@@ -40,6 +40,7 @@ static void set_up(void) {
   events_init(&events);
   for (size_t i = 0; i < COUNT_OF(mutators); i++) {
     mutators[i] = (mutator){.fast.table = addresses.table, .barriers = &hooks, .ledger = &ledger};
+    threads.tracing = true;
     threads_add(&threads, &mutators[i]);
   }
   addresses.epoch = 1;

@@ -154,10 +154,10 @@ cycle_plan cycles_plan(const art_heap *heap, art_cycle_kind kind, art_cycle_caus
   return plan;
 }
 
-// The runway is whatever is free, and the work is guessed at a unit for every other word.
+// The runway is whatever is free, and the work is guessed low, since assists adapt upwards.
 cycle_pace cycles_unplanned_pace(const art_heap *heap) {
   if (!heap->cycles.decision.pace.runway_bytes) return (cycle_pace){0};  // the policy never paces
-  return (cycle_pace){SIZE_MAX, heap_measure(heap).used_bytes / 16};
+  return (cycle_pace){SIZE_MAX, heap_measure(heap).used_bytes / 64};
 }
 
 static void begin(mutator *m, cycle_plan plan, cycle_pace pace, uint64_t deadline_ns) {

@@ -17,7 +17,9 @@ enum { MAX_UNTRACED_IN_A_ROW = 8 };
 
 // Until a full cycle has been measured: slower than most machines, so that the first starts early.
 #define GUESSED_NS_PER_BYTE 0.25
-#define GUESSED_UNITS_PER_BYTE 0.125
+// Low, since assists catch up with too low a guess, and too high a one crowds them into a few
+// frames.
+#define GUESSED_UNITS_PER_BYTE (1.0 / 64)
 
 typedef struct {
   size_t nursery_bytes;

@@ -13,10 +13,11 @@ static size_t prefault_ceiling(const art_heap *heap) {
   return relaxed_load(&heap->cycles.target_bytes);
 }
 
-static bool prefault(art_heap *heap) {
-  if (!relaxed_load(&heap->daemons.prefaulting)) return false;
-  if (pool_prefault(&heap->parts.pool, prefault_ceiling(heap))) return true;
-  relaxed_store(&heap->daemons.prefaulting, false);
+static bool tend_pages(art_heap *heap) {
+  pool *p = &heap->parts.pool;
+  if (!relaxed_load(&heap->daemons.tending_pages)) return false;
+  if (pool_wants_trim(p) ? pool_trim(p) : pool_prefault(p, prefault_ceiling(heap))) return true;
+  relaxed_store(&heap->daemons.tending_pages, false);
   return false;
 }
 
@@ -34,7 +35,7 @@ static void *run(void *context) {
   for (;;) {
     uint32_t ticket = bell_ticket(&heap->parts.daemon_bell);
     if (atomic_load(&heap->daemons.stopping)) return NULL;
-    if (!collect(heap, self->worker) && !prefault(heap)) {
+    if (!collect(heap, self->worker) && !tend_pages(heap)) {
       bell_wait(&heap->parts.daemon_bell, ticket, 0, BELL_FOREVER);
     }
   }
@@ -75,11 +76,12 @@ void daemons_stop(art_heap *heap) {
 }
 
 void daemons_keep_ahead(art_heap *heap) {
-  if (relaxed_load(&heap->daemons.prefaulting) ||
-      !pool_wants_prefault(&heap->parts.pool, prefault_ceiling(heap))) {
+  const pool *p = &heap->parts.pool;
+  if (relaxed_load(&heap->daemons.tending_pages) ||
+      !(pool_wants_trim(p) || pool_wants_prefault(p, prefault_ceiling(heap)))) {
     return;
   }
-  relaxed_store(&heap->daemons.prefaulting, true);  // the bell carries it
+  relaxed_store(&heap->daemons.tending_pages, true);  // the bell carries it
   bell_ring(&heap->parts.daemon_bell);
 }
 

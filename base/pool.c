@@ -153,6 +153,7 @@ bool pool_charge(pool *p, size_t bytes, stall *s) {
   lock(&p->lock, s);
   bool granted = affordable(p, bytes, FOR_PROGRAM);
   if (granted) spend(p, bytes, s);
+  if (bytes >= CHUNK_BYTES) relaxed_store(&p->headroom_bytes, MIN(2 * bytes, p->limit_bytes / 32));
   unlock(&p->lock);
   return granted;
 }
@@ -187,9 +188,17 @@ bool pool_trim(pool *p) {
   return released;
 }
 
+static size_t comfortable_bytes(const pool *p) {
+  return p->limit_bytes - relaxed_load(&p->headroom_bytes);
+}
+
+bool pool_wants_trim(const pool *p) {
+  return relaxed_load(&p->cached_bytes) && pool_committed_bytes(p) > comfortable_bytes(p);
+}
+
 static bool lead_is_under(const pool *p, size_t lead_bytes, size_t ceiling_bytes) {
   return pool_used_bytes(p) >= PREFAULT_FROM_BYTES && relaxed_load(&p->cached_bytes) < lead_bytes &&
-         pool_committed_bytes(p) + HUGE_PAGE_BYTES <= MIN(ceiling_bytes, p->limit_bytes);
+         pool_committed_bytes(p) + HUGE_PAGE_BYTES <= MIN(ceiling_bytes, comfortable_bytes(p));
 }
 
 static size_t full_lead_bytes(const pool *p) {

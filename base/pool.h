@@ -23,10 +23,11 @@ typedef struct {
   _Atomic size_t used_bytes;
   _Atomic size_t cached_bytes;
   _Atomic size_t promised_bytes;
-  _Atomic size_t floor_bytes;  // of the reserve, which this cycle's copies must leave
-  bitmap taken;                // used, in quarantine, or in the hands of the kernel
-  bitmap cached;               // never both
-  size_t lowest_free;          // no chunk below this is free
+  _Atomic size_t headroom_bytes;  // worth keeping uncommitted, for the next big charge
+  _Atomic size_t floor_bytes;     // of the reserve, which this cycle's copies must leave
+  bitmap taken;                   // used, in quarantine, or in the hands of the kernel
+  bitmap cached;                  // never both
+  size_t lowest_free;             // no chunk below this is free
   size_t lowest_cached;
   size_t highest_cached;
 
@@ -74,6 +75,10 @@ void pool_promise(pool *p, size_t bytes, stall *s);
 
 // Gives one cached chunk back to the system. Returns false if there was none.
 bool pool_trim(pool *p);
+
+// Whether a big charge like the last would have to give cached chunks back first, so that a daemon
+// had better pool_trim now.
+bool pool_wants_trim(const pool *p);
 
 // Whether the heap is growing fast enough, below `ceiling_bytes`, for pool_prefault to be of use.
 bool pool_wants_prefault(const pool *p, size_t ceiling_bytes);

@@ -138,3 +138,12 @@ Test(pool, grants_exactly_what_fits_and_keeps_resident_pages_under_the_limit) {
 Test(pool, quarantine_costs_neither_room_nor_resident_pages_over_the_limit) {
   churn(true);
 }
+
+Test(pool, wants_room_for_two_more_charges_like_the_last) {
+  open_pool(256 * MIB, false);
+  pool_give(&memory, take(1008), 1008, NULL);
+  cr_assert(pool_charge(&memory, 2 * MIB, NULL));
+  size_t trims = 0;
+  for (; pool_wants_trim(&memory); trims++) pool_trim(&memory);
+  cr_assert(trims == 8 && pool_committed_bytes(&memory) == 252 * MIB);
+}

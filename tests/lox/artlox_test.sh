@@ -9,27 +9,17 @@ set -u
 unset ARTHEAP_OPTIONS
 
 artlox=${1:?usage: tests/lox/artlox_test.sh BUILD_FOLDER}/artlox
-work=$(mktemp -d) || exit
-trap 'rm -rf "$work"' EXIT
+. tests/support/commands.sh
 script=$work/script.lox
 
 STRESS=-Xgc:gcstress,check
 NODE='class Node { init(next) { this.next = next; } }'
 
-fail() {
-  echo "$1"
-  sed 's/^/  stdout: /; 20q' "$work/stdout"
-  sed 's/^/  stderr: /; 20q' "$work/stderr"
-  exit 1
-}
-
-# expect STATUS ARGUMENT...
-expect() {
-  expected=$1
+# artlox_gives STATUS ARGUMENT...
+artlox_gives() {
+  wanted_status=$1
   shift
-  status=0
-  "$artlox" "$@" >"$work/stdout" 2>"$work/stderr" || status=$?
-  [ $status -eq "$expected" ] || fail "'artlox $*' ended with $status, not $expected"
+  expect "$wanted_status" "$artlox" "$@"
 }
 
 # source_gives STATUS PRINTF_FORMAT [OPTION...]
@@ -38,7 +28,7 @@ source_gives() {
   # shellcheck disable=SC2059
   printf "$2" >"$script"
   shift 2
-  expect "$wanted" "$@" "$script"
+  artlox_gives "$wanted" "$@" "$script"
 }
 
 printed() { printf '%s\n' "$@" | cmp -s - "$work/stdout" || fail "expected on stdout: $*"; }
@@ -54,7 +44,7 @@ meets_its_expectations() {
   program=$1
   shift
   error=$(grep -n '// expect runtime error: ' "$program")
-  expect "$([ -n "$error" ] && echo 70 || echo 0)" "$@" "$program"
+  artlox_gives "$([ -n "$error" ] && echo 70 || echo 0)" "$@" "$program"
   sed -n 's|.*// expect: ||p' "$program" | diff - "$work/stdout" || fail "wrong output"
   if [ -n "$error" ]; then
     shows stderr "${error#*// expect runtime error: }"
@@ -67,23 +57,23 @@ meets_its_expectations() {
 # ---- The command line
 
 help_has_the_usage() {
-  expect 0 --help
+  artlox_gives 0 --help
   shows stdout 'artlox [HEAP OPTION...] [SCRIPT]'
 }
 
 wrong_usage_names_the_argument() {
-  expect 64 one.lox two.lox
+  artlox_gives 64 one.lox two.lox
   shows stderr two.lox
-  expect 64 --fast
+  artlox_gives 64 --fast
   shows stderr --fast
-  expect 64 -Xgc:gcstres one.lox
+  artlox_gives 64 -Xgc:gcstres one.lox
   shows stderr gcstress
 }
 
 unreadable_script_is_named_with_the_cause() {
-  expect 74 "$work/absent.lox"
+  artlox_gives 74 "$work/absent.lox"
   shows stderr 'absent.lox: No such file'
-  expect 74 "$work"
+  artlox_gives 74 "$work"
   shows stderr 'Is a directory'
 }
 
@@ -124,7 +114,7 @@ each_compile_error_is_reported_and_nothing_runs() {
 deep_nesting_is_a_compile_error() {
   for opening in '(' '{' '-' 'a=' 'f(' 'if(a)' 'fun f(){' 'class A{m(){'; do
     repeat 100000 "$opening" >"$script"
-    expect 65 "$script"
+    artlox_gives 65 "$script"
     shows stderr 'Too deeply nested.'
   done
 }
@@ -136,10 +126,10 @@ long_script_compiles() {
     repeat 10000 'bag.g%d = nil;\n'
     echo 'print v0 and v59999 and bag.f59999; bag.g9999 = "last"; print bag.g9999;'
   } >"$script"
-  expect 0 "$script"
+  artlox_gives 0 "$script"
   printed true last
   repeat 70000 'var v%d;\n' >"$script"
-  expect 65 "$script"
+  artlox_gives 65 "$script"
   shows stderr 'Too many global variables.'
 }
 
@@ -215,7 +205,7 @@ get()
 print "two
 lines";
 END
-  expect 0 "$STRESS" <"$script"
+  artlox_gives 0 "$STRESS" <"$script"
   printed 'captured {' two lines
   shows stderr '[line 4] in leak()'
   shows stderr "Expect ')' after expression."
@@ -227,7 +217,7 @@ prompt_recovers_from_a_full_heap() {
   printf '%s\n' "$NODE var list;" "$fill" 'print "full";' "$fill" 'list = nil;' "$fill" \
     'list = nil;' 'print Node(nil);' >"$script"
   for limit in 1m 16m 64m; do
-    expect 0 -Xmx$limit <"$script"
+    artlox_gives 0 -Xmx$limit <"$script"
     printed full 'Node instance'
     [ "$(grep -c 'Out of memory' "$work/stderr")" -eq 3 ] || fail "expected three errors"
   done

@@ -10,27 +10,10 @@ unset ARTHEAP_OPTIONS
 build=${1:?usage: tests/perf/artgc_test.sh BUILD_FOLDER [PROMISE...]}
 shift
 artgc=$build/artgc
-work=$(mktemp -d) || exit
-trap 'rm -rf "$work"' EXIT
+. tests/support/commands.sh
 
 MIB=1048576
 BUFFER_CHECKSUM=484493856
-
-fail() {
-  echo "$1"
-  sed 's/^/  stdout: /; 20q' "$work/stdout"
-  sed 's/^/  stderr: /; 20q' "$work/stderr"
-  exit 1
-}
-
-# expect STATUS COMMAND...
-expect() {
-  expected=$1
-  shift
-  status=0
-  "$@" >"$work/stdout" 2>"$work/stderr" || status=$?
-  [ $status -eq "$expected" ] || fail "'$*' ended with $status, not $expected"
-}
 
 # shows stdout|stderr EXTENDED_REGEX
 shows() { grep -q -E -e "$2" "$work/$1" || fail "$1 lacks /$2/"; }

@@ -1,7 +1,5 @@
 // A cycle of Concurrent Copying: label, flip, trace, see to the dead, sweep. Only the flip is a
 // pause.
-#include <math.h>
-
 #include "base/check.h"
 #include "collectors/cc/cc.h"
 
@@ -39,8 +37,9 @@ static void choose_regions(cc *c) {
       .room_bytes = is_last_room ? room / 2 : excess(room, FLOOR_BYTES + left),
       .nursery_survival = c->plan.nursery_survival,
       .keeps_nursery = c->plan.keeps_nursery || c->plan.untraced || is_last_room,
-      .evacuate_below = MIN(c->plan.evacuate_below, is_last_room ? SPARSE_OCCUPANCY : INFINITY),
+      .evacuate_below = c->plan.evacuate_below,
   };
+  if (is_last_room) choice.evacuate_below = MIN(choice.evacuate_below, SPARSE_OCCUPANCY);
   reaper_choose(&c->reaper, &choice);
 }
 

@@ -3,6 +3,7 @@
 
 #include "art_heap/heap.h"
 #include "base/error.h"
+#include "base/race_points.h"
 
 // ---- Handles. A handle is the address of its slot.
 
@@ -71,6 +72,7 @@ void art_handle_set(art_mutator *m, art_handle *handle, void *object) {
 art_pin *art_pin_object(art_mutator *self, void *object) {
   mutator *m = mutator_of(self);
   art_slot *slot = new_handle(m, object, pin_name, "art_pin_object");
+  RACE_POINT(RACE_PIN);
   if (slot) m->heap->collector->ops->pin(m->worker, object, true);
   stall_end(m);
   return (art_pin *)slot;
@@ -143,6 +145,7 @@ art_status art_resume_roots(art_mutator *self, art_roots *roots) {
   heap_parts *parts = &m->heap->parts;
   if (!ensure_running(m, __func__)) return m->error.status;
   bool resumed = root_sets_resume(&parts->root_sets, m, roots);
+  RACE_POINT(RACE_RESUMED);
   if (resumed && roots->epoch != parts->addresses.epoch &&
       atomic_load(&m->heap->collector->active)) {
     stall_note(&m->stall, ART_STALL_ROOTS);

@@ -1,5 +1,6 @@
 #include "barriers/barriers.h"
 
+#include "base/race_points.h"
 #include "mutators/checks.h"
 #include "mutators/ledger.h"
 #include "objects/unmoved.h"
@@ -84,6 +85,7 @@ ALWAYS_INLINE void before_store(mutator *m, const void *holder, art_slot *slot, 
 
 ALWAYS_INLINE void store(mutator *m, const void *holder, art_slot *slot, art_value value) {
   before_store(m, holder, slot, __atomic_load_n(&slot->bits, __ATOMIC_ACQUIRE), value);
+  RACE_POINT(RACE_STORE);
   __atomic_store_n(&slot->bits, value, __ATOMIC_RELEASE);  // pairs with ART_SLOT_LOAD_ORDER
 }
 
@@ -95,6 +97,7 @@ bool barrier_swap(mutator *m, const void *holder, art_slot *slot, art_value load
                   art_value desired) {
   if (__atomic_load_n(&slot->bits, __ATOMIC_ACQUIRE) != loaded) return false;
   before_store(m, holder, slot, loaded, desired);
+  RACE_POINT(RACE_STORE);
   return __atomic_compare_exchange_n(&slot->bits, &loaded, desired, false, __ATOMIC_SEQ_CST,
                                      __ATOMIC_SEQ_CST);
 }

@@ -1,5 +1,7 @@
 #include "barriers/remembered_set.h"
 
+#include "base/race_points.h"
+
 static void start_afresh(remembered_set *set) {
   relaxed_store(&set->blocks, 0);
   relaxed_store(&set->state, set->max_blocks ? SET_COMPLETE : SET_INCOMPLETE);
@@ -29,6 +31,7 @@ void remembered_set_flush(remembered_set *set, mutator *m) {
 
 bool remembered_set_extend(remembered_set *set, mutator *m) {
   flush(set, m, &m->stall);
+  RACE_POINT(RACE_LOG);
   if (remembered_set_state(set) != SET_COMPLETE) return false;
   if (relaxed_add(&set->blocks, 1) < set->max_blocks)
     m->log = block_pool_take(set->pool, &m->stall);

@@ -1,5 +1,6 @@
 #include "collectors/finalizers.h"
 
+#include "base/race_points.h"
 #include "collectors/tracer.h"
 
 bool finalizers_flip(finalizer_set *set, bool full, bool traced) {
@@ -47,6 +48,7 @@ watch *finalizers_take(finalizer_set *set, mutator *m) {
   lock(&set->lock, &m->stall);
   watch *record = watch_list_pop(set->due_condemned.first ? &set->due_condemned : &set->due);
   unlock(&set->lock);
+  RACE_POINT(RACE_FINALIZER);
   if (record) record->object.bits = barrier_load(m, &record->object);
   return record;
 }

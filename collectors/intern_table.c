@@ -1,5 +1,6 @@
 #include "collectors/intern_table.h"
 
+#include "base/race_points.h"
 #include "collectors/collector.h"
 
 enum { MIN_BUCKETS = 256 };
@@ -93,6 +94,7 @@ void *intern_table_find(intern_table *table, mutator *m, const intern_query *que
     if (++table->entry_count > table->bucket_count) grow(table, &m->stall);
   }
   unlock(&table->lock);
+  RACE_POINT(RACE_INTERN);
   if (!object && entry) watch_set_add(&table->entries, entry, &m->stall);
   return object;
 }
@@ -104,6 +106,7 @@ bool intern_table_sweep_one(worker *w) {
   watch *dead = NULL;
   if (!watch_set_judge(&table->entries, w, &dead)) return false;
   if (!dead) return true;
+  RACE_POINT(RACE_INTERN);
   lock(&table->lock, s);
   watch **link = bucket_for(table, dead->hash);
   while (*link != dead) link = &(*link)->next_in_bucket;

@@ -1,5 +1,6 @@
 #include "collectors/references.h"
 
+#include "base/race_points.h"
 #include "collectors/tracer.h"
 
 // An ephemeron and its key take 48 bytes or more, so a heap of nothing else has chains of about 40.
@@ -46,6 +47,7 @@ void *read_weakly(mutator *m, art_slot *slot, weak_read how) {
   uint64_t bits = peek(slot);
   void *object = art_unbox(bits);
   if (!judging || !object) return object;
+  RACE_POINT(RACE_WEAK_READ);
   void *survivor = c->ops->survivor(c, object);
   if (how == READ_PEEK) return survivor ? survivor : object;
   if (!survivor) survivor = c->ops->keep_alive(m->worker, object, how == READ_REVIVING);
@@ -85,6 +87,7 @@ static art_ephemeron **bucket_of(const reference_processor *refs, const void *ke
 static void wait_for_key(tracer *t, art_ephemeron *link, void *key) {
   collector *c = t->worker->collector;
   reference_processor *refs = processor_of(t->worker);
+  RACE_POINT(RACE_KEY);
   lock(&refs->waiters_lock, stall_of(t->worker->mutator));
   bool reached = c->ops->survivor(c, key);
   if (!reached) {
@@ -97,6 +100,7 @@ static void wait_for_key(tracer *t, art_ephemeron *link, void *key) {
 
 void references_release_waiters(tracer *t, const void *key) {
   reference_processor *refs = processor_of(t->worker);
+  RACE_POINT(RACE_KEY);
   lock(&refs->waiters_lock, stall_of(t->worker->mutator));
   for (art_ephemeron **place = bucket_of(refs, key), *link; (link = *place);) {
     art_ephemeron *waiter = object_of(link);
@@ -146,6 +150,7 @@ static bool heal_or_clear(worker *w, art_slot *slot) {
   uint64_t bits = peek(slot);
   if (!bits) return false;
   void *survivor = w->collector->ops->survivor(w->collector, art_unbox(bits));
+  RACE_POINT(RACE_VERDICT);
   if (survivor) {
     heal(slot, bits, survivor, false);
   } else {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/check.h"
+#include "base/race_points.h"
 
 void tracer_init(tracer *t, trace *shared, worker *w) {
   t->trace = shared;
@@ -43,9 +44,11 @@ bool tracer_join_for_work(tracer *t) {
 void tracer_leave(tracer *t) {
   CHECK(t->joined);
   while (!tracer_is_empty(t)) share(t, depth(t));
+  RACE_POINT(RACE_LEAVE);
   t->joined = false;
   // A thread that joined in a barrier keeps its work until a handshake calls it to a safepoint.
   if (termination_leave(&t->trace->termination)) {
+    RACE_POINT(RACE_LEAVE);
     threads_post(&t->worker->collector->parts->threads, t->worker->mutator);
   }
 }

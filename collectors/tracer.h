@@ -2,6 +2,7 @@
 // shares what overflows, or what others are idle for, through the trace's queue.
 #pragma once
 
+#include "base/race_points.h"
 #include "base/work_queue.h"
 #include "collectors/collector.h"
 
@@ -66,6 +67,7 @@ ALWAYS_INLINE slot_run tracer_pop(tracer *t) {
 ALWAYS_INLINE uint64_t heal(art_slot *slot, uint64_t stale, const void *object, bool solo) {
   uint64_t bits = (stale & ~ART_ADDRESS_BITS) | (uintptr_t)object;
   if (bits == stale) return bits;
+  RACE_POINT(RACE_HEAL);
   if (solo) {
     slot->bits = bits;
   } else {

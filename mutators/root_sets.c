@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/race_points.h"
+
 void root_sets_init(root_sets *sets) {
   *sets = (root_sets){.lock = LOCK_INITIALIZER};
   ring_init(&sets->fresh);
@@ -142,6 +144,7 @@ bool root_sets_visit_pending(root_sets *sets, art_visitor *visitor, uint64_t epo
   unlock(&sets->lock);
   if (!set) return false;
 
+  RACE_POINT(RACE_CLAIMED);
   root_set_visit(set, visitor);
   lock(&sets->lock, s);
   set->claimed = false;

@@ -1,6 +1,7 @@
 #include "mutators/threads.h"
 
 #include "base/check.h"
+#include "base/race_points.h"
 #include "mutators/roots.h"
 
 void threads_init(thread_list *threads) {
@@ -86,6 +87,7 @@ unsigned threads_count(thread_list *threads) {
 }
 
 bool threads_block(thread_list *threads, mutator *self, bool briefly) {
+  RACE_POINT(RACE_ANSWER);
   lock(&threads->lock, &self->stall);
   bool answered = stop_running(threads, self);
   if (briefly) start_returning(threads, self);
@@ -106,6 +108,7 @@ void threads_unblock(thread_list *threads, mutator *self) {
   self->running = true;
   threads->running++;
   unlock(&threads->lock);
+  RACE_POINT(RACE_UNBLOCKED);
 }
 
 // ---- Pauses
@@ -199,9 +202,11 @@ void threads_post(thread_list *threads, mutator *self) {
   lock(&threads->lock, stall_of(self));
   post(threads, self);
   unlock(&threads->lock);
+  RACE_POINT(RACE_POSTED);
 }
 
 void threads_answer(thread_list *threads, mutator *self) {
+  RACE_POINT(RACE_ANSWER);
   lock(&threads->lock, &self->stall);
   answer(threads, self);
   unlock(&threads->lock);
@@ -251,6 +256,7 @@ void threads_ask_for_roots(thread_list *threads, mutator *self, termination *t) 
   termination_add_sources(t, count);  // before any of them can wake and drop its own
   post(threads, self);
   unlock(&threads->lock);
+  RACE_POINT(RACE_CHECKPOINT);
 }
 
 void threads_end_tracing(thread_list *threads, mutator *self) {

@@ -1,5 +1,7 @@
 #include "objects/unmoved.h"
 
+#include "base/race_points.h"
+
 enum { OBJECTS_PER_STEP = 32 };
 
 void unmoved_init(unmoved_set *set, address_space *addresses) {
@@ -96,6 +98,7 @@ bool unmoved_sweep(unmoved_set *set, sweep_rule rule, unmoved_record **dead, sta
     return false;
   }
   unlabel(set, record, s);
+  RACE_POINT(RACE_SWEEP);
   if (rule != KEEP_ALL && relaxed_load(&record->marked_epoch) != epoch) {
     *dead = record;
   } else if (rule == FREEZE_MARKED) {

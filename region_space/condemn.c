@@ -1,6 +1,7 @@
 #include "region_space/condemn.h"
 
 #include "base/check.h"
+#include "base/race_points.h"
 #include "objects/stays.h"
 
 enum { REGIONS_PER_STEP = 512 };  // a microsecond or two with the space's lock held
@@ -147,6 +148,7 @@ bool reaper_sweep(region_reaper *reaper, bool traced, size_t *freed_bytes, stall
   if (reaper->poisons) poison(start, r->run_length ? REGION_BYTES : r->filled_bytes);
   r->state = REGION_FREE;
   set_label(space->addresses, start, 0);
+  RACE_POINT(RACE_SWEEP);
   pool_give(space->pool, start, bytes / REGION_BYTES, s);
   relaxed_sub(&space->regions_in_use, bytes / REGION_BYTES);
   *freed_bytes += bytes;

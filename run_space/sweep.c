@@ -1,5 +1,6 @@
 #include "run_space/sweep.h"
 
+#include "base/race_points.h"
 #include "objects/stays.h"
 
 enum {
@@ -210,6 +211,7 @@ bool sweeper_sweep(run_sweeper *sweeper, sweep_rule rule, size_t *freed_bytes, s
     r->next_offset = 0;
   }
   if (!count) return false;
+  RACE_POINT(RACE_SWEEP);
   lock(&space->lock, s);
   for (size_t i = 0; i < count; i++) file_run(space, batch[i], rule, s);
   unlock(&space->lock);

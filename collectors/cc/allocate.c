@@ -1,6 +1,7 @@
 // Which of the spaces an object goes in, beside regions.
 #include <string.h>
 
+#include "base/race_points.h"
 #include "collectors/cc/cc.h"
 #include "mutators/ledger.h"
 
@@ -21,6 +22,7 @@ static void *allocate_shared(worker *w, size_t bytes) {
   size_t gained = bytes + cursor_room(buffer->cursor) - cursor_room(&before);
   relaxed_add(&w->collector->parts->allocated_bytes, gained);
   stall_end(m);
+  RACE_POINT(RACE_REFILL);
   memset(fresh.start, 0, fresh.bytes);
   return object;
 }

@@ -1,5 +1,6 @@
 // A cycle, phase by phase, in steps that any worker can take.
 #include "base/check.h"
+#include "base/race_points.h"
 #include "collectors/engine/phases.h"
 #include "mutators/ledger.h"
 
@@ -13,7 +14,9 @@ static void end_phase(engine *e, const char *name, uint64_t end_ns) {
 
 void enter_phase(engine *e, cycle_phase next, const char *ended) {
   end_phase(e, ended, clock_now());
+  RACE_POINT(RACE_PHASE);
   atomic_store(&e->phase, next);
+  RACE_POINT(RACE_PHASE);
 }
 
 uint64_t report_pause(engine *e, uint64_t requested_ns, const char *ended) {
@@ -47,10 +50,10 @@ bool close_trace(engine_worker *w) {
   thread_list *threads = &parts_of(e)->threads;
   termination *t = &e->trace.termination;
   if (termination_propose(t)) threads_post(threads, w->worker.mutator);
-  if (!threads_all_answered(threads) ||
-      !(e->may_revive ? termination_confirm_and_revive(t) : termination_confirm(t))) {
-    return false;
-  }
+  if (!threads_all_answered(threads)) return false;
+  RACE_POINT(RACE_CONFIRM);
+  if (!(e->may_revive ? termination_confirm_and_revive(t) : termination_confirm(t))) return false;
+  RACE_POINT(RACE_ENDED);
   if (!e->may_revive) threads_end_tracing(threads, w->worker.mutator);
   return true;
 }

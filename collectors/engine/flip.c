@@ -2,6 +2,7 @@
 // collector without a load barrier of its own goes on to trace before the threads resume.
 #include <sched.h>
 
+#include "base/race_points.h"
 #include "collectors/engine/phases.h"
 
 void add_global_roots(engine *e, stall *s) {
@@ -107,6 +108,7 @@ static bool trace_while_stopped(engine_worker *w, uint64_t allowed_ns) {
 
 uint64_t stop_world(engine_worker *w) {
   thread_list *threads = &parts_of(w->engine)->threads;
+  RACE_POINT(RACE_STOP);
   if (w->engine->unasked) return threads_stop_gently(threads, w->worker.mutator);
   uint64_t requested_ns = clock_now();
   threads_stop(threads, w->worker.mutator);
@@ -125,6 +127,7 @@ void flip(engine_worker *w) {
   bool traces = allowed_ns && !e->cycle.untraced;
   bool closed = traces && trace_while_stopped(w, allowed_ns);
   threads_resume(threads);
+  RACE_POINT(RACE_FLIPPED);
 
   uint64_t pause_ns = report_pause(e, requested_ns, ended);
   if (!traces) e->phase_began_ns += pause_ns;

@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+#include "base/race_points.h"
 #include "collectors/engine/phases.h"
 
 // A thread that loses the race for an object may still be reading it when the winner has flagged it
@@ -61,6 +62,7 @@ void scan_rare(engine_worker *w, void *original, void *object, uint64_t header, 
 // For the one thread that won the object. `original` is where it was at the flip.
 ALWAYS_INLINE void turn_grey(engine_worker *w, void *original, void *object, uint64_t header,
                              size_t bytes, bool young) {
+  RACE_POINT(RACE_WON);
   w->tally.live_bytes += bytes;
   w->tally.young_live_bytes += young ? bytes : 0;
   if (ART_UNLIKELY(header & w->rare_flags)) {
@@ -111,6 +113,7 @@ ALWAYS_INLINE void *evacuate(engine_worker *w, void *object, unsigned label, boo
 
   copy_body(copy, object, bytes);
   ((art_header *)copy)->bits = header;
+  RACE_POINT(RACE_COPIED);
   if (solo) {
     ((art_header *)object)->bits = header_forwarding_to(copy);
   } else if (ART_UNLIKELY(!header_replace(object, &header, header_forwarding_to(copy)))) {

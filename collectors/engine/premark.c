@@ -4,6 +4,7 @@
 // object that has been scanned refers to an unmarked one, and only roots can hide anything. The
 // flip marks those again.
 #include "base/check.h"
+#include "base/race_points.h"
 #include "collectors/engine/phases.h"
 #include "mutators/roots.h"
 
@@ -13,6 +14,7 @@ static bool arm(engine *e) {
   termination *t = &e->trace.termination;
   atomic_store(&e->phase, PHASE_ARM);
   termination_open(t);
+  RACE_POINT(RACE_ARMED);
   e->premarked = remembered_set_seal(&e->remembered, !is_full(e));
   if (!e->premarked) termination_advance(t, TRACE_OPEN, 0);
   return e->premarked;

@@ -1,6 +1,7 @@
 // The trace: from the roots and the remembered slots, through the tracer's loop and the load
 // barrier.
 #include "base/check.h"
+#include "base/race_points.h"
 #include "collectors/engine/forward.h"
 #include "mutators/roots.h"
 
@@ -118,6 +119,7 @@ uint64_t engine_resolve(mutator *m, art_slot *slot, uint64_t bits) {
   unsigned label = art_table_byte(w->addresses.table, bits);
   void *object = survivor(w->engine, art_unbox(bits), label);
   if (!object) {
+    RACE_POINT(RACE_JOIN);
     // Before the flip or after the trace, the label is early or late.
     if (atomic_load(&w->engine->phase) < PHASE_TRACE || !engine_join(w)) return bits;
     object = forward(w, art_unbox(bits), label, false);
@@ -129,7 +131,9 @@ void engine_shade(mutator *m, void *object) {
   engine_worker *w = (engine_worker *)m->worker;
   CHECK(object);
   unsigned label = label_of(&w->addresses, object);
-  if (!survivor(w->engine, object, label) && engine_join(w)) forward(w, object, label, false);
+  if (survivor(w->engine, object, label)) return;
+  RACE_POINT(RACE_JOIN);
+  if (engine_join(w)) forward(w, object, label, false);
 }
 
 // Joining comes first. It withdraws a proposed end, so the trace cannot end between the two.
@@ -190,6 +194,7 @@ static bool forward_blocked_roots(engine_worker *w) {
   thread_list *threads = &parts_of(w->engine)->threads;
   mutator *self = w->worker.mutator, *owner = threads_claim_roots(threads, self);
   if (!owner) return false;
+  RACE_POINT(RACE_CLAIMED);
   forward_roots(w, owner, ROOTS_PER_STEP);
   threads_release_roots(threads, owner, self);
   return true;
@@ -235,6 +240,7 @@ static void end_solo(engine_worker *w) {
 bool engine_trace(engine_worker *w, uint64_t deadline_ns) {
   bool worked = w->tracer.joined;
   if (!tracer_join_for_work(&w->tracer)) return false;
+  RACE_POINT(RACE_JOINED);
   // Nothing may be scanned while a thread can still store into it unseen.
   if (atomic_load(&w->engine->phase) == PHASE_ARM) {
     leave(w);

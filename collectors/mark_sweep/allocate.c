@@ -1,6 +1,7 @@
 // Each thread has a run of each size class, and a cursor on one of its holes.
 #include <string.h>
 
+#include "base/race_points.h"
 #include "collectors/mark_sweep/mark_sweep.h"
 #include "mutators/ledger.h"
 
@@ -16,6 +17,7 @@ static art_cursor *cursor_of(const worker *w, unsigned size_class) {
 static void *open_hole(worker *w, unsigned size_class, size_t most_bytes) {
   ms *c = collector_of(w);
   span hole = run_next_hole(&c->runs, ((ms_worker *)w)->runs[size_class], most_bytes);
+  RACE_POINT(RACE_REFILL);
   if (relaxed_load(&c->engine.blackens)) {
     mark_stretch(c->runs.addresses->marks, hole, true);
     relaxed_add(&c->black_bytes, hole.bytes);

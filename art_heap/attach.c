@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "art_heap/attachments.h"
 #include "art_heap/collect.h"
 #include "art_heap/heap.h"
 #include "base/error.h"
@@ -19,6 +20,14 @@ void free_mutator(mutator *m) {
   free(m);
 }
 
+// Returns whether the thread is running in another heap too.
+static bool start_running(mutator *m) {
+  bool runs_elsewhere = m->runs_elsewhere = attachments_note_running(m);
+  worker_unblock(m->worker);
+  m->runs_elsewhere = false;
+  return runs_elsewhere;
+}
+
 static mutator *attach(art_heap *heap, stall_ledger *ledger, bool is_internal) {
   mutator *m = allocate_aligned(sizeof *m);
   if (!m) return NULL;
@@ -27,7 +36,7 @@ static mutator *attach(art_heap *heap, stall_ledger *ledger, bool is_internal) {
   m->checker = heap->parts.checker;
   m->worker = heap->collector->ops->create_worker(heap->collector, m);
   if (!m->worker || !roots_init(m) || !recording_prepare_thread(m) ||
-      pthread_setspecific(heap->attached, m) != 0) {
+      (!is_internal && !attachments_add(m))) {
     free(m->stall.account);
     free_mutator(m);
     return NULL;
@@ -40,7 +49,7 @@ static mutator *attach(art_heap *heap, stall_ledger *ledger, bool is_internal) {
   m->fast.requests = heap->options.stress_interval ? REQUEST_STRESS : 0;
   threads_add(&heap->parts.threads, m);
   recording_add_thread(m);
-  worker_unblock(m->worker);
+  start_running(m);
   stall_end(m);
   return m;
 }
@@ -50,7 +59,7 @@ mutator *attach_internal(art_heap *heap, stall_ledger *ledger) {
 }
 
 art_mutator *art_attach(art_heap *heap, art_error *error) {
-  if (pthread_getspecific(heap->attached)) {
+  if (attachment_to(heap)) {
     fail(error, ART_BAD_STATE, "this thread is already attached to the heap");
     return NULL;
   }
@@ -62,23 +71,37 @@ art_mutator *art_attach(art_heap *heap, art_error *error) {
 
 void detach(mutator *m) {
   art_heap *heap = m->heap;
-  if (m->block_depth) worker_unblock(m->worker);
-  roots_check_closed(m, "art_detach");
+  if (m->block_depth) start_running(m);
   // With nothing left for a pause to collect from it, the thread can leave while blocked.
   m->fast.root_top = m->root_stack;
   root_sets_orphan(&heap->parts.root_sets, m);
   worker_retire(m->worker);
   stall_end(m);
   recording_remove_thread(m);
-  pthread_setspecific(heap->attached, NULL);
+  attachments_note_blocked(m);
+  attachments_give_way(m);
   threads_remove(&heap->parts.threads, m);  // last, since the heap may be destroyed from here on
+  attachments_remove(m);
   free_mutator(m);
+}
+
+void detach_exiting(mutator *m) {
+  trim_note_activity(m->heap);
+  detach(m);
+}
+
+// The roots of a blocked thread are a tracer's to write.
+void detach_check_scopes(mutator *m) {
+  if (!m->checker) return;
+  if (m->block_depth) start_running(m);
+  m->block_depth = 0;
+  roots_check_closed(m, "art_detach");
 }
 
 void art_detach(art_mutator *self) {
   if (!self) return;
-  trim_note_activity(mutator_of(self)->heap);
-  detach(mutator_of(self));
+  detach_check_scopes(mutator_of(self));
+  detach_exiting(mutator_of(self));
 }
 
 void art_block(art_mutator *self) {
@@ -86,6 +109,7 @@ void art_block(art_mutator *self) {
   if (m->block_depth++) return;
   trim_note_activity(m->heap);  // it may have let go of something first
   worker_block(m->worker);
+  attachments_note_blocked(m);
   stall_end(m);
 }
 
@@ -93,16 +117,25 @@ void art_unblock(art_mutator *self) {
   mutator *m = mutator_of(self);
   if (!m->block_depth) misuse(m, ART_BAD_STATE, "art_unblock", "the thread is not blocked");
   if (!m->block_depth || --m->block_depth) return;
-  worker_unblock(m->worker);
+  bool runs_elsewhere = start_running(m);
   steering_count(&m->heap->parts.clock, SEEDED_WAIT_NS);
-  tasks_run_due(m);
+  if (!runs_elsewhere) tasks_run_due(m);
   stall_end(m);
 }
 
-bool ensure_running(mutator *m, const char *call) {
+bool ensure_unblocked(mutator *m, const char *call) {
   check_thread(m, call);
   return !m->block_depth ||
          fail(&m->error, ART_BAD_STATE, "%s was called between art_block and art_unblock", call);
+}
+
+bool ensure_running(mutator *m, const char *call) {
+  if (!ensure_unblocked(m, call)) return false;
+  if (attachments_may_wait(m)) return true;
+  misuse(m, ART_BAD_STATE, call,
+         "two threads have been running in several heaps at once, and could wait for each other "
+         "for ever; call art_block for each heap that the thread is not using");
+  return false;
 }
 
 void heap_safepoint(mutator *m) {

@@ -1,6 +1,7 @@
 #include "art_heap/collect.h"
 
 #include "art_heap/heap.h"
+#include "base/cancellation.h"
 #include "base/quotas.h"
 #include "inspect/root_walk.h"
 #include "inspect/verify.h"
@@ -118,7 +119,9 @@ art_status art_each_root(art_mutator *self,
   mutator *m = mutator_of(self);
   if (!ensure_running(m, "art_each_root")) return m->error.status;
   heap_freeze(m);
+  int held = cancellation_hold();
   walk_roots(&m->heap->parts, report_root, &(root_reporter){report, context});
+  cancellation_resume(held);
   heap_thaw(m);
   return ART_OK;
 }

@@ -209,7 +209,7 @@ void cycles_tick(mutator *m) {
   if (!timer_is_due(heap)) return;
   if (relaxed_load(&cycles->queued) || relaxed_load(&heap->rescuing) || !cycles_try_claim(heap)) {
     // Without a daemon, a cycle that a quiet program has left would keep the tick waiting for ever.
-    if (m->is_internal && !heap->options.gc_threads) worker_assist(m->worker, slice_deadline(heap));
+    if (m->is_internal && !heap_has_daemons(heap)) worker_assist(m->worker, slice_deadline(heap));
     relaxed_store(&cycles->timer_retry_ns, steering_now(&heap->parts.clock) + TIMER_RETRY_NS);
   } else if (ring_timer(heap)) {
     cycle_plan plan = cycles_plan(heap, cycles->decision.plan.kind, ART_CAUSE_BACKGROUND);

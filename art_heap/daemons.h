@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
   daemon_thread threads[MAX_GC_THREADS];
-  unsigned count;
+  _Atomic unsigned count;
   _Atomic bool stopping;
   _Atomic bool tending_pages;
 } daemon_pool;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "art_heap/heap.h"
+#include "base/cancellation.h"
 
 #define MIN_TIMER_NS MILLISECOND
 #define MAX_TIMER_NS (UINT64_MAX / 2)  // so that it can be added to the clock
@@ -63,7 +64,9 @@ static void ask_policies(art_heap *heap, const art_policy_input *input) {
   *plan = (art_plan){0};
   *decision->reason = '\0';
   if (cycles->policy.decide != cycles->default_policy.decide) {
+    int held = cancellation_hold();
     add_reason(decision, cycles->policy.decide(cycles->policy.state, input, plan));
+    cancellation_resume(held);
     sanitise(plan, input);
   }
   if (heap->options.ignores_target) {

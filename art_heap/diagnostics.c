@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "art_heap/heap.h"
+#include "base/cancellation.h"
 #include "inspect/verify.h"
 
 static const char *const moment_names[CYCLE_MOMENTS] = {
@@ -28,6 +29,7 @@ static void inspect(void *context, worker *w, cycle_moment moment) {
   art_heap *heap = context;
   const heap_options *options = &heap->options;
   if (!options->dumps_regions[moment] && !options->verifies[moment]) return;
+  int held = cancellation_hold();
   threads_stop(&heap->parts.threads, w->mutator);
   if (options->dumps_regions[moment]) {
     fprintf(stderr, "Regions %s:\n", moment_names[moment]);
@@ -35,6 +37,7 @@ static void inspect(void *context, worker *w, cycle_moment moment) {
   }
   if (options->verifies[moment]) verify(heap, moment);
   threads_resume(&heap->parts.threads);
+  cancellation_resume(held);
 }
 
 // Those who wait look again and again, but a request is named only once.
@@ -42,12 +45,14 @@ static void name_overdue(const mutator *late, uint64_t waited_ns) {
   heap_reports *reports = &late->heap->reports;
   if (late->asked_ns <= reports->named_request_ns) return;
   reports->named_request_ns = late->asked_ns;
+  int held = cancellation_hold();
   char name[16] = "?";
   pthread_getname_np(late->thread, name, sizeof name);
   fprintf(stderr,
           "artheap: Thread suspension timed out: thread %u, '%s', has not polled or blocked for "
           "%" PRIu64 " ms\n",
           late->id, name, waited_ns / MILLISECOND);
+  cancellation_resume(held);
 }
 
 void diagnostics_install(art_heap *heap) {

@@ -8,6 +8,7 @@
 #include "art_heap/collect.h"
 #include "art_heap/heap.h"
 #include "art_heap/recording_files.h"
+#include "base/cancellation.h"
 #include "base/error.h"
 #include "inspect/hprof.h"
 
@@ -15,6 +16,7 @@
 
 // Opening and closing may wait for a disk or a pipe, and no other thread need wait with them.
 static bool dump(mutator *m, const char *path, art_error *error) {
+  int held = cancellation_hold();
   whole_file file;
   worker_block(m->worker);
   whole_file_open(&file, path, S_IRUSR | S_IWUSR);  // it has the program's data
@@ -30,6 +32,7 @@ static bool dump(mutator *m, const char *path, art_error *error) {
   int problem = whole_file_close(&file);
   worker_unblock(m->worker);
   stall_forget(m);
+  cancellation_resume(held);
   return !problem || fail(error, cause.status, "Cannot dump the heap to '%.200s': %s", path,
                           fits ? strerror(problem) : cause.message);
 }

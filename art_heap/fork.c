@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include "art_heap/attach.h"
+#include "art_heap/attachments.h"
 #include "art_heap/collect.h"
 #include "art_heap/heap.h"
+#include "base/cancellation.h"
 #include "base/error.h"
 #include "malloc_space/jemalloc.h"
 
@@ -71,6 +73,7 @@ static void forget_other_threads(mutator *m) {
     next = other->next;
     root_sets_orphan(&parts->root_sets, other);
     worker_give_up_buffers(other->worker);
+    attachments_forget(other);
     free_mutator(other);
   }
   // They may have been waiting for this fork to end.
@@ -82,6 +85,7 @@ int art_fork(art_mutator *self) {
   mutator *m = mutator_of(self);
   if (!ensure_running(m, __func__)) return -1;
   art_heap *heap = m->heap;
+  int held = cancellation_hold();
   jemalloc_start();  // or another heap's thread might be in the middle of that
   while (atomic_exchange(&heap->parts.forking, true)) cycles_help_until(m, no_fork, 0);
   while_blocked(m, tasks_stop);
@@ -104,6 +108,7 @@ int art_fork(art_mutator *self) {
   atomic_store(&heap->parts.forking, false);
   cycles_release(heap);
   stall_forget(m);
+  cancellation_resume(held);
   if (child < 0) fail(&m->error, ART_SYSTEM_REFUSED, "art_fork: %s", strerror(reason));
   return child;
 }

@@ -4,11 +4,9 @@
 #include <stdlib.h>
 
 #include "art_heap/attach.h"
+#include "art_heap/attachments.h"
 #include "art_heap/parts.h"
-
-static void detach_at_exit(void *m) {
-  art_detach(m);
-}
+#include "base/cancellation.h"
 
 static bool assemble(art_heap *heap, const art_config *config, art_error *error) {
   tasks_init(&heap->tasks);
@@ -18,8 +16,7 @@ static bool assemble(art_heap *heap, const art_config *config, art_error *error)
     return false;
   }
   if (!reports_init(heap, config, error)) return false;
-  heap->has_key = pthread_key_create(&heap->attached, detach_at_exit) == 0;
-  if (!heap->has_key) return refused(error, "a thread-specific key; a process has about 1,000");
+  if (!attachments_start()) return refused(error, "a thread-specific key");
   heap->collector = heap->options.collector->create(&heap->parts);
   if (!heap->collector) return refused(error, "memory for its collector");
   if (!cycles_init(heap, config, error)) return false;
@@ -36,7 +33,6 @@ static void dismantle(art_heap *heap) {
   reports_destroy(heap);
   cycles_destroy(heap);
   if (heap->collector) heap->collector->ops->destroy(heap->collector);
-  if (heap->has_key) pthread_key_delete(heap->attached);
   parts_destroy(&heap->parts);
   free(heap);
 }
@@ -47,20 +43,25 @@ art_heap *art_heap_create(const art_config *config, art_error *error) {
     refused(error, "memory");
     return NULL;
   }
-  if (assemble(heap, config ? config : &(art_config){0}, error)) return heap;
-  dismantle(heap);
-  return NULL;
+  int held = cancellation_hold();
+  bool is_whole = assemble(heap, config ? config : &(art_config){0}, error);
+  if (!is_whole) dismantle(heap);
+  cancellation_resume(held);
+  return is_whole ? heap : NULL;
 }
 
 art_status art_heap_destroy(art_heap *heap) {
   if (!heap) return ART_OK;
-  mutator *own = pthread_getspecific(heap->attached);
+  mutator *own = attachment_to(heap);
   if (threads_count(&heap->parts.threads) > (own ? 1 : 0)) return ART_BAD_STATE;
+  int held = cancellation_hold();
+  if (own) detach_check_scopes(own);
   if (own) detach(own);
   atomic_store(&heap->parts.foreground, true);  // which cuts a compaction short
   tasks_stop(heap);
   reports_shut_down(heap);
   dismantle(heap);
+  cancellation_resume(held);
   return ART_OK;
 }
 

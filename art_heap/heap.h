@@ -29,8 +29,7 @@ struct art_heap {
   recorder *recorder;  // NULL unless it records
   builtin_types builtin;
 
-  pthread_key_t attached;  // this thread's mutator
-  bool has_key;
+  _Atomic(mutator *) straddler;  // see attachments.h
   _Atomic size_t external_bytes;
   _Atomic size_t settled_external_bytes;  // after the last full cycle, or the least since
   _Atomic bool has_soft_references;       // or has had
@@ -40,6 +39,11 @@ struct art_heap {
 
 static inline bool heap_collects(const art_heap *heap) {
   return heap->collector->ops->begin;
+}
+
+// Not the option: after a fork the system may have refused them.
+static inline bool heap_has_daemons(const art_heap *heap) {
+  return relaxed_load(&heap->daemons.count);
 }
 
 // The growth limit in force.
@@ -53,6 +57,9 @@ static inline heap_size heap_measure(const art_heap *heap) {
 }
 
 // Sets the thread's error if it is blocked. `call` names the API function.
+bool ensure_unblocked(mutator *m, const char *call);
+
+// For a call that may collect: the same, or if to wait in this heap could deadlock with another.
 bool ensure_running(mutator *m, const char *call);
 
 // What every poll and every slow allocation begins with. Does not end the thread's stall.

@@ -116,7 +116,7 @@ static bool tend_a_chunk(art_heap *heap) {
   bool frugal = heap->options.low_memory_mode || !relaxed_load(&heap->parts.foreground);
   if (frugal || pool_wants_trim(p)) return !heap->parts.stressed && pool_trim(p);
   // A daemon does this better, with huge pages.
-  return !heap->options.gc_threads &&
+  return !heap_has_daemons(heap) &&
          pool_prefault_chunk(p, relaxed_load(&heap->cycles.target_bytes));
 }
 

@@ -49,7 +49,7 @@ static uint64_t hash_contents(art_mutator *m, const void *object) {
 void *art_intern_find(art_mutator *self, const art_type *type, uint64_t hash, art_equals *equals,
                       const void *key) {
   mutator *m = mutator_of(self);
-  if (!ensure_running(m, __func__)) return NULL;
+  if (!ensure_unblocked(m, __func__)) return NULL;
   intern_query query = {type, hash, equals ? equals : has_same_contents, key};
   void *found = intern_table_find(&m->heap->parts.interned, m, &query, NULL);
   stall_end(m);

@@ -64,7 +64,7 @@ static bool collector_is_behind(const art_heap *heap) {
   double expected = (double)(relaxed_load(&cycles->expected_units) + MIN_EXPECTED_UNITS);
   if (done > expected) expected = 2 * done;  // the forecast was wrong, so assume the worst
   double due = expected * SAFETY_FACTOR * (double)used / (double)(used + left + 1);
-  return due > done + (heap->options.gc_threads ? expected * DAEMON_SLACK : 0);
+  return due > done + (heap_has_daemons(heap) ? expected * DAEMON_SLACK : 0);
 }
 
 // When the work cannot be shared, waiting a little now still beats waiting out the cycle later.
@@ -111,7 +111,7 @@ void pace_allocation(mutator *m, size_t bytes, bool refills) {
   } else if (must_wait(heap, bytes) && cycle_is_due(heap, bytes)) {
     stall_note(&m->stall, ART_STALL_MEMORY);
     cycles_finish(m);
-  } else if (!heap->options.gc_threads && heap_collects(heap)) {
+  } else if (!heap_has_daemons(heap) && heap_collects(heap)) {
     worker_assist(m->worker, steering_now(&heap->parts.clock) + BRIEF_SLICE_NS);
   }
 }

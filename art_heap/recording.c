@@ -1,6 +1,7 @@
 #include "art_heap/recording.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,7 +9,9 @@
 #include "art_heap/heap.h"
 #include "art_heap/parts.h"
 #include "art_heap/recording_files.h"
+#include "base/cancellation.h"
 #include "base/error.h"
+#include "base/output.h"
 #include "base/whole_file.h"
 #include "inspect/conditions.h"
 #include "inspect/result.h"
@@ -24,9 +27,13 @@
 int __cxa_atexit(void (*handler)(void *argument), void *argument, void *owner);
 void __cxa_finalize(void *owner);
 
+typedef enum { HANDLER_UNCALLED, HANDLER_RUNNING, HANDLER_DONE, HANDLER_TOO_LATE } handler_state;
+
 struct recorder {
   art_heap *heap;
-  pid_t process;  // that has the thread and the files
+  pid_t process;  // that has the thread and the files; 0 until it starts
+  bool has_handler;
+  _Atomic handler_state handler;  // the one for exit
   art_conditions conditions;
   uint64_t cpu_before_ns;
   account_book accounts;
@@ -159,13 +166,12 @@ static bool put_result(recorder *r, json_text *text) {
 }
 
 bool art_write_result(art_heap *heap, FILE *out) {
+  int held = cancellation_hold();
   json_text text = {0};
   int problem = !heap->recorder ? EINVAL : put_result(heap->recorder, &text) ? 0 : ENOMEM;
-  errno = 0;
-  if (!problem && (fwrite(text.bytes, 1, text.length, out) != text.length || fflush(out) != 0)) {
-    problem = errno ? errno : EIO;
-  }
+  if (!problem) problem = stream_write_fully(out, text.bytes, text.length);
   free(text.bytes);
+  cancellation_resume(held);
   errno = problem;
   return !problem;
 }
@@ -191,7 +197,7 @@ static int open_result(recorder *r, const char *pattern) {
 static int open_trace(recorder *r, const char *pattern) {
   char path[PATH_MAX];
   int problem = pattern_expand(pattern, path);
-  if (!problem) problem = trace_file_open(&r->trace_file, path, r->history.began_ns);
+  if (!problem) problem = trace_file_open(&r->trace_file, path, r->trace, r->history.began_ns);
   r->has_trace_file = !problem;
   return problem;
 }
@@ -233,6 +239,11 @@ static void complete_files(recorder *r) {
 
 // ---- The thread
 
+static void say_finished(recorder *r) {
+  atomic_store(&r->finished, true);
+  bell_ring(&r->done);
+}
+
 static void run(void *context) {
   recorder *r = context;
   for (uint64_t due_ns = clock_now() + SAMPLE_INTERVAL_NS;;) {
@@ -245,12 +256,10 @@ static void run(void *context) {
     due_ns = clock_now() + SAMPLE_INTERVAL_NS;
   }
   complete_files(r);
-  atomic_store(&r->finished, true);
-  bell_ring(&r->done);
+  say_finished(r);
 }
 
 static bool start_thread(recorder *r, art_error *error) {
-  r->process = getpid();
   r->has_thread = own_thread_start(&r->thread, "HeapRecorder", run, r);
   if (r->has_thread) return true;
   if (r->has_trace_file) close_trace(r);
@@ -259,7 +268,7 @@ static bool start_thread(recorder *r, art_error *error) {
 
 // The child of a plain fork has the recorder's memory, but neither its thread nor its files.
 static bool is_running(const recorder *r) {
-  return r && r->has_thread && r->process == getpid();
+  return r && r->process == getpid();
 }
 
 // Returns NULL, or what went wrong.
@@ -282,13 +291,30 @@ const char *art_finish_files(art_heap *heap) {
 // There is no caller to return a failure to, unless one has asked already.
 static void finish_and_log(recorder *r, uint64_t patience_ns) {
   if (!is_running(r)) return;
-  bool was_asked = atomic_load(&r->finishing);
+  bool was_asked = atomic_exchange(&r->finishing, true);
   const char *failure = finish(r, patience_ns);
   if (failure && !was_asked) log_failure(&r->heap->reports.log, failure);
 }
 
-static void finish_at_exit(void *r) {
+// ---- Exit, which another thread may call while the heap is being made or destroyed
+
+static void finish_at_exit(void *context) {
+  recorder *r = context;
+  handler_state uncalled = HANDLER_UNCALLED;
+  if (!atomic_compare_exchange_strong(&r->handler, &uncalled, HANDLER_RUNNING)) return;
   finish_and_log(r, EXIT_PATIENCE_NS);
+  atomic_store(&r->handler, HANDLER_DONE);
+}
+
+// Once the files are finished. Returns false if exit has taken the handler off its list and has yet
+// to call it: the recorder's memory must then last as long as the process.
+static bool withdraw_handler(recorder *r) {
+  if (!r->has_handler) return true;
+  __cxa_finalize(r);
+  handler_state uncalled = HANDLER_UNCALLED;
+  if (atomic_compare_exchange_strong(&r->handler, &uncalled, HANDLER_TOO_LATE)) return false;
+  while (is_running(r) && atomic_load(&r->handler) == HANDLER_RUNNING) sched_yield();
+  return true;
 }
 
 // ---- Its life
@@ -321,19 +347,22 @@ void recording_subscribe(art_heap *heap) {
 bool recording_start(art_heap *heap, art_error *error) {
   recorder *r = heap->recorder;
   if (!r) return true;
-  if (__cxa_atexit(finish_at_exit, r, r) != 0) return refused(error, "memory to record in");
+  r->process = getpid();  // from here on, exit waits for the files
+  r->has_handler = __cxa_atexit(finish_at_exit, r, r) == 0;
   sample(r);
-  return open_files(r, false, error) && start_thread(r, error);
+  bool started = (r->has_handler || refused(error, "to tell it when the program exits")) &&
+                 open_files(r, false, error) && start_thread(r, error);
+  if (!started) say_finished(r);
+  return started;
 }
 
 void recording_destroy(art_heap *heap) {
   recorder *r = heap->recorder;
   if (!r) return;
   finish_and_log(r, UINT64_MAX);
-  __cxa_finalize(r);
-  if (is_running(r)) own_thread_join(&r->thread);
+  if (is_running(r) && r->has_thread) own_thread_join(&r->thread);
   pages_unmap(r->trace, sizeof *r->trace);
-  pages_unmap(r, sizeof *r);
+  if (withdraw_handler(r)) pages_unmap(r, sizeof *r);
   heap->recorder = NULL;
 }
 
@@ -364,6 +393,9 @@ void recording_restart_in_child(mutator *m) {
   r->has_trace_file = false;
   *r->result_path = '\0';
   r->failure.status = ART_OK;
+  r->process = getpid();
+  // The thread that was running it is gone.
+  if (atomic_load(&r->handler) == HANDLER_RUNNING) atomic_store(&r->handler, HANDLER_DONE);
   r->wake = r->done = (bell){0};
   atomic_store(&r->finishing, false);
   atomic_store(&r->finished, false);
@@ -377,6 +409,5 @@ void recording_restart_in_child(mutator *m) {
     pages_unmap(r->trace, sizeof *r->trace);
     r->trace = NULL;
   }
-  art_error error;
-  if (!start_thread(r, &error)) log_failure(&m->heap->reports.log, error.message);
+  if (!start_thread(r, &r->failure)) say_finished(r);
 }

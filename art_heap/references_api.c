@@ -1,5 +1,6 @@
 // References, queues, ephemerons and finalizers, as artheap/references.h offers them.
 #include "art_heap/allocate.h"
+#include "art_heap/attachments.h"
 #include "art_heap/heap.h"
 #include "base/error.h"
 
@@ -173,7 +174,8 @@ bool art_wait_for_finalizers(art_mutator *self, uint64_t timeout_ns) {
   finalizer_set *set = &m->heap->parts.finalizers;
   uint64_t start_ns = clock_now();
   // Without a daemon, a cycle would stand still while this thread slept.
-  if (timeout_ns && !m->heap->options.gc_threads && !m->block_depth && !finalizers_any_due(set)) {
+  if (timeout_ns && !heap_has_daemons(m->heap) && !m->block_depth && !finalizers_any_due(set) &&
+      attachments_may_wait(m)) {
     cycles_finish(m);
     stall_forget(m);
   }

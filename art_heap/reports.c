@@ -5,6 +5,7 @@
 #include "art_heap/diagnostics.h"
 #include "art_heap/heap.h"
 #include "art_heap/parts.h"
+#include "base/cancellation.h"
 #include "inspect/performance_dump.h"
 
 static void hear_wait(const cycle_wait *wait, void *context) {
@@ -25,6 +26,13 @@ static void hear(const art_event *event, void *context) {
     timings_add_cycle(&reports->timings, event, relaxed_load(&heap->ledger.slow_paths));
     log_cycle(&reports->log, event, relaxed_load(&heap->parts.foreground));
   }
+}
+
+static void tell_program(const art_event *event, void *context) {
+  const heap_reports *reports = context;
+  int held = cancellation_hold();
+  reports->listener(event, reports->listener_context);
+  cancellation_resume(held);
 }
 
 static gc_log log_for(const heap_options *options) {
@@ -53,9 +61,9 @@ bool reports_init(art_heap *heap, const art_config *config, art_error *error) {
       EVENT_BIT(ART_EVENT_PHASE) | EVENT_BIT(ART_EVENT_CYCLE) | EVENT_BIT(ART_EVENT_STALL);
   events_subscribe(events, kinds, hear, heap);
   recording_subscribe(heap);
-  if (config->listener) {
-    events_subscribe(events, ALL_EVENTS, config->listener, config->listener_context);
-  }
+  reports->listener = config->listener;
+  reports->listener_context = config->listener_context;
+  if (config->listener) events_subscribe(events, ALL_EVENTS, tell_program, reports);
   diagnostics_install(heap);
   return true;
 }
@@ -87,7 +95,9 @@ void art_dump_performance(art_heap *heap, FILE *out) {
   timings_summarize(&heap->reports.timings, clock_now(), &figures.timings);
   unlock(&heap->parts.events.lock);
   art_heap_stats(heap, &figures.stats);
+  int held = cancellation_hold();
   flockfile(out);
   performance_dump(&figures, out);
   funlockfile(out);
+  cancellation_resume(held);
 }

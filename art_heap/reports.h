@@ -8,6 +8,8 @@
 
 typedef struct {
   statistics statistics;
+  art_listener *listener;  // the program's
+  void *listener_context;
 
   // Guarded by the event stream's lock.
   gc_log log;

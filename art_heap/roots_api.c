@@ -16,7 +16,7 @@ static bool is_in_use(mutator *m, const void *handle, const char *call) {
 }
 
 static art_slot *new_handle(mutator *m, void *object, const char *name, const char *call) {
-  if (!ensure_running(m, call)) return NULL;
+  if (!ensure_unblocked(m, call)) return NULL;
   check_object(m, object, call, "the object");
   handle_table *handles = &m->heap->parts.handles;
   art_slot *slot = handles_take(handles, &m->stall);
@@ -88,7 +88,7 @@ void art_unpin(art_mutator *self, art_pin *pin) {
 // ---- Root sets
 
 static art_roots *add_set(mutator *m, art_roots description, const char *call) {
-  if (!ensure_running(m, call)) return NULL;
+  if (!ensure_unblocked(m, call)) return NULL;
   art_roots *set = malloc(sizeof *set);
   if (!set) {
     fail(&m->error, ART_SYSTEM_REFUSED, "%s: the system refused memory", call);
@@ -118,7 +118,7 @@ static art_status outcome(mutator *m, bool allowed, const char *call, const char
 
 void art_remove_roots(art_mutator *self, art_roots *roots) {
   mutator *m = mutator_of(self);
-  if (!roots || !ensure_running(m, __func__)) return;
+  if (!roots || !ensure_unblocked(m, __func__)) return;
   outcome(m, root_sets_remove(&m->heap->parts.root_sets, m, roots), __func__,
           "the set is another thread's");
 }
@@ -126,7 +126,7 @@ void art_remove_roots(art_mutator *self, art_roots *roots) {
 art_status art_park_roots(art_mutator *self, art_roots *roots) {
   mutator *m = mutator_of(self);
   heap_parts *parts = &m->heap->parts;
-  if (!ensure_running(m, __func__)) return m->error.status;
+  if (!ensure_unblocked(m, __func__)) return m->error.status;
   return outcome(m, root_sets_park(&parts->root_sets, m, roots, parts->addresses.epoch), __func__,
                  "the set is not this thread's");
 }
@@ -143,7 +143,7 @@ static void load_cells(art_visitor *visitor, art_slot *cells, size_t count) {
 art_status art_resume_roots(art_mutator *self, art_roots *roots) {
   mutator *m = mutator_of(self);
   heap_parts *parts = &m->heap->parts;
-  if (!ensure_running(m, __func__)) return m->error.status;
+  if (!ensure_unblocked(m, __func__)) return m->error.status;
   bool resumed = root_sets_resume(&parts->root_sets, m, roots);
   RACE_POINT(RACE_RESUMED);
   if (resumed && roots->epoch != parts->addresses.epoch &&

@@ -49,7 +49,7 @@ static void run_policy_timer(mutator *m) {
   bool was_claimed = atomic_load(&heap->cycles.claimed);
   cycles_tick(m);
   // Without a daemon, a cycle would stand still for as long as the program does.
-  if (!was_claimed && m->is_internal && !heap->options.gc_threads) tasks_finish_cycle(m);
+  if (!was_claimed && m->is_internal && !heap_has_daemons(heap)) tasks_finish_cycle(m);
   tasks_reschedule(heap);
 }
 

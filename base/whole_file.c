@@ -3,8 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/output.h"
 
 static void note(whole_file *file, bool succeeded) {
   if (!succeeded && !file->problem) file->problem = errno;
@@ -25,7 +24,7 @@ static void open_temporary(whole_file *file, const char *path, mode_t mode) {
     snprintf(file->temporary, sizeof file->temporary, "%.*s.artheap-%" PRIx64,
              slash ? (int)(slash + 1 - file->path) : 0, file->path, clock_now());
     file->descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-  } while (file->descriptor < 0 && errno == EEXIST);
+  } while (file->descriptor < 0 && (errno == EEXIST || errno == EINTR));
   if (file->descriptor < 0) *file->temporary = '\0';
 }
 
@@ -47,7 +46,7 @@ void whole_file_open(whole_file *file, const char *path, mode_t mode) {
   if (stream >= 0) {
     file->descriptor = fcntl(stream, F_DUPFD_CLOEXEC, 0);
   } else if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
-    file->descriptor = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    file->descriptor = TEMP_FAILURE_RETRY(open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY));
   } else if (!*path || strlen(path) >= sizeof file->path) {
     errno = *path ? ENAMETOOLONG : ENOENT;
   } else {
@@ -57,25 +56,12 @@ void whole_file_open(whole_file *file, const char *path, mode_t mode) {
 }
 
 void whole_file_write(whole_file *file, const void *bytes, size_t count) {
-  if (file->problem) return;
-  sigset_t fatal, before;
-  sigemptyset(&fatal);
-  sigaddset(&fatal, SIGPIPE);
-  sigaddset(&fatal, SIGXFSZ);
-  pthread_sigmask(SIG_BLOCK, &fatal, &before);
-  for (size_t done = 0; done < count && !file->problem;) {
-    ssize_t written = write(file->descriptor, (const char *)bytes + done, count - done);
-    if (written > 0) done += (size_t)written;
-    note(file, written >= 0 || errno == EINTR);
-  }
-  if (file->problem == EPIPE || file->problem == EFBIG)
-    sigtimedwait(&fatal, NULL, &(struct timespec){0});
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  if (!file->problem) file->problem = write_fully(file->descriptor, bytes, count);
 }
 
 int whole_file_close(whole_file *file) {
   bool is_temporary = *file->temporary;
-  if (is_temporary && !file->problem) note(file, fsync(file->descriptor) == 0);
+  if (is_temporary && !file->problem) note(file, TEMP_FAILURE_RETRY(fsync(file->descriptor)) == 0);
   if (file->descriptor >= 0) note(file, close(file->descriptor) == 0);
   if (is_temporary && !file->problem) note(file, rename(file->temporary, file->path) == 0);
   if (is_temporary && file->problem) unlink(file->temporary);

@@ -1,5 +1,6 @@
 #include "collectors/watches.h"
 
+#include "base/cancellation.h"
 #include "collectors/tracer.h"
 
 void watch_list_append(watch_list *list, watch *record) {
@@ -53,7 +54,9 @@ static void destruct(const heap_parts *parts, const watch *record) {
   void *object = art_unbox(record->object.bits);
   object = settled_address(object, header_load(object));  // a heap can be destroyed in mid-cycle
   const type_info *type = type_in_header(parts->types.types, header_load(object));
+  int held = cancellation_hold();
   type->destructor(object, type->destructor_context);
+  cancellation_resume(held);
 }
 
 bool destructors_run_one(worker *w) {

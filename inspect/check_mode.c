@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/cancellation.h"
 #include "inspect/shadow_map.h"
 #include "inspect/verify.h"
 
@@ -39,6 +40,7 @@ static void print_code(const char *heading, void *const *addresses, int count) {
 
 __attribute__((format(printf, 3, 4))) _Noreturn static void fatal(const char *call, void *origin,
                                                                   const char *format, ...) {
+  cancellation_hold();
   fprintf(stderr, "artheap check: %s: ", call);
   va_list arguments;
   va_start(arguments, format);
@@ -83,7 +85,9 @@ static shadow_object find(const mutator *m, const void *address,
     bool settled = !atomic_load(&m->worker->collector->active) || waited_ms == 1000;
     shadow_object found = shadow_find(&state_of(m)->shadow, address);
     if (settled || is_good(found, address)) return found;
-    usleep(1000);
+    int held = cancellation_hold();
+    for (uint64_t due_ns = clock_now() + MILLISECOND; clock_now() < due_ns;) usleep(1000);
+    cancellation_resume(held);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/cancellation.h"
 #include "base/clock.h"
 #include "inspect/system_files.h"
 
@@ -90,8 +91,10 @@ art_conditions art_measure_conditions(void) {
       .jitter_max_ns = longest.max_ns,
       .lost_share = (double)lost_ns / (double)(now_ns - start_ns),
   };
+  int held = cancellation_hold();
   cpu_set_t cores = machine_own_cores();
   conditions_count("", &cores, &conditions);
+  cancellation_resume(held);
   return conditions;
 }
 

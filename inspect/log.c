@@ -1,15 +1,22 @@
 #include "inspect/log.h"
 
+#include <errno.h>
 #include <stdio.h>
 
+#include "base/cancellation.h"
+#include "base/output.h"
 #include "base/units.h"
 
 static void write_line(const gc_log *log, log_line line) {
+  int held = cancellation_hold(), saved = errno;  // an embedder may read it after art_unblock
   if (log->logger) {
     log->logger(line.text, log->logger_context);
   } else {
-    fprintf(stderr, "%s\n", line.text);
+    char ended[sizeof line.text + 1];
+    stream_write_fully(stderr, ended, (size_t)snprintf(ended, sizeof ended, "%s\n", line.text));
   }
+  errno = saved;
+  cancellation_resume(held);
 }
 
 // A cycle for an allocation is a pause to the thread that needs the memory.

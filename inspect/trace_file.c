@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/output.h"
 #include "base/whole_file.h"
 #include "inspect/log_line.h"
 #include "inspect/result.h"
@@ -160,12 +161,7 @@ static int write_text(const trace_file *file) {
   const json_text *j = &file->text;
   if (j->incomplete) return ENOMEM;
   if (file->is_regular && lseek(file->descriptor, file->events_bytes, SEEK_SET) < 0) return errno;
-  for (size_t done = 0; done < j->length;) {
-    ssize_t count = write(file->descriptor, j->bytes + done, j->length - done);
-    if (count < 0 && errno != EINTR) return errno;
-    if (count > 0) done += (size_t)count;
-  }
-  return 0;
+  return write_fully(file->descriptor, j->bytes, j->length);
 }
 
 // After a failure: drops the write that was cut short, and ends the document where it ended before.
@@ -208,7 +204,7 @@ static int open_descriptor(trace_file *file, const char *path) {
   return error;
 }
 
-int trace_file_open(trace_file *file, const char *path, uint64_t began_ns) {
+int trace_file_open(trace_file *file, const char *path, trace_queue *q, uint64_t began_ns) {
   *file = (trace_file){.process = getpid(), .began_ns = began_ns};
   int error = open_descriptor(file, path);
   if (error) return error;
@@ -217,7 +213,8 @@ int trace_file_open(trace_file *file, const char *path, uint64_t began_ns) {
   put_name(file, "thread_name", CYCLE_TRACK, "Collector");
   put_name(file, "thread_name", PAUSE_TRACK, "Pauses");
   put_name(file, "thread_name", POLICY_TRACK, "Policy");
-  return 0;
+  if (file->is_regular) flush(file, q, false);  // the program may end before the next write
+  return file->error ? trace_file_close(file, q) : 0;
 }
 
 // It stops after a queue's worth, so that it ends however fast items come.

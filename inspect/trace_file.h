@@ -1,6 +1,7 @@
-// The trace, in Chrome's JSON format. For one thread at a time, which should block SIGPIPE.
+// The trace, in Chrome's JSON format. For one thread at a time.
 //
-// A regular file is a whole document after every write, so a program that crashes leaves a trace.
+// A regular file is a whole document once it is open and after every write, so a program that
+// crashes leaves a trace.
 #pragma once
 
 #include <sys/types.h>
@@ -21,7 +22,7 @@ typedef struct {
 } trace_file;
 
 // Returns 0 or an errno, which is EWOULDBLOCK if another heap is writing that file.
-int trace_file_open(trace_file *file, const char *path, uint64_t began_ns);
+int trace_file_open(trace_file *file, const char *path, trace_queue *q, uint64_t began_ns);
 
 // Writes what is in the queue.
 void trace_file_write(trace_file *file, trace_queue *q);

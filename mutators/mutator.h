@@ -29,6 +29,9 @@ typedef struct mutator {
   run_block *log;           // its part of the remembered set
   art_slot *root_stack;
   ring root_sets;
+  struct attachments *attachments;  // of its thread; NULL for the heap's own
+  struct mutator *next_attachment;
+  bool runs_elsewhere;  // set only while it is being unblocked
   pthread_t thread;
   const char *last_call;  // in check mode
   unsigned scopes_opened;

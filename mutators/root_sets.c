@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cancellation.h"
 #include "base/race_points.h"
 
 void root_sets_init(root_sets *sets) {
@@ -42,7 +43,9 @@ void art_visit(art_visitor *visitor, void *pointer) {
 
 void root_set_visit(const art_roots *set, art_visitor *visitor) {
   if (set->callback) {
+    int held = cancellation_hold();
     set->callback(visitor, set->context);
+    cancellation_resume(held);
   } else if (*set->top > *set->base) {
     art_visit_values(visitor, *set->base, (size_t)(*set->top - *set->base));
   }

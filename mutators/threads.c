@@ -95,10 +95,17 @@ bool threads_block(thread_list *threads, mutator *self, bool briefly) {
   return answered;
 }
 
+// A pause that is still waiting for threads may be waiting, by way of another heap, for one that
+// runs there. Such a thread joins those that have yet to stop.
+static bool slips_in(const thread_list *threads, const mutator *self) {
+  return self->runs_elsewhere && threads->running > (threads->pauser ? 1 : 0);
+}
+
 void threads_unblock(thread_list *threads, mutator *self) {
   lock(&threads->lock, &self->stall);
   start_returning(threads, self);
-  while (threads->paused || threads->exclusive || self->roots_claimed) {
+  while ((threads->paused && !slips_in(threads, self)) || threads->exclusive ||
+         self->roots_claimed) {
     unsigned outer = stall_enter(&self->stall, threads->paused ? ART_STALL_PAUSE : ART_STALL_LOCK);
     wait_for(threads, &threads->released, BELL_FOREVER);
     stall_leave(&self->stall, outer);
@@ -107,6 +114,7 @@ void threads_unblock(thread_list *threads, mutator *self) {
   threads->returning--;
   self->running = true;
   threads->running++;
+  if (threads->paused) ask(threads, self, REQUEST_STOP);
   unlock(&threads->lock);
   RACE_POINT(RACE_UNBLOCKED);
 }

@@ -57,6 +57,10 @@ variant_flags() {
         '-fno-omit-frame-pointer'
       ;;
     tsan) echo '-O1 -g -DART_CHECKED -fsanitize=thread' ;;
+    fuzz)
+      echo '-O1 -gline-tables-only -DART_CHECKED -fsanitize=address,undefined,fuzzer-no-link' \
+        '-fno-sanitize-recover=all -fsanitize-coverage-allowlist=tests/fuzz/guided.txt'
+      ;;
   esac
 }
 
@@ -260,7 +264,23 @@ emit_unit_tests() {
   bench=$(objects_of perf/bench | without_main)
   # tests/build has whole programs, which its scripts build against an installed library.
   tests=$(objects_of tests | sed "s|$out/obj/tests/build/[^ ]*||g")
+  tests=$(echo "$tests" | sed "s|$out/obj/tests/fuzz/[^ ]*||g")
   program unit-tests "$tests $library $bench $out/obj/clients.a" '-lcriterion -ledit -ljansson -lm'
+}
+
+# fuzzer NAME INPUTS [FLAGS]
+fuzzer() {
+  program "fuzz-$1" "$out/obj/tests/fuzz/$1.o $out/obj/tests/fuzz/target.o $2" \
+    "-fsanitize=fuzzer ${3-} -ljansson -lm"
+}
+
+emit_fuzzers() {
+  fuzzer options "$library"
+  wrapped=lox_interpret,--wrap=art_poll_slow,--wrap=art_new_slow,--wrap=art_new_array_slow
+  fuzzer lox "$clients" "-Wl,--wrap=$wrapped,--wrap=art_collect"
+  fuzzer results "$out/obj/tests/fuzz/json_mutator.o $clients"
+  fuzzer dumps "$clients"
+  echo "build fuzzers: phony $out/fuzz-options $out/fuzz-lox $out/fuzz-results $out/fuzz-dumps"
 }
 
 # A page is made from what its program prints, so a cross-build has none.
@@ -296,6 +316,8 @@ build test: run all
   command_line = scripts/run-tests $out
 build bench: run benchmarks
   command_line = $out/bench
+build fuzz: run
+  command_line = scripts/fuzz
 build lint: run $out/generated/commit.h
   command_line = scripts/lint
 build dist: run
@@ -331,6 +353,7 @@ write_build_file() {
       emit_examples
       emit_unit_tests
       emit_native_targets
+      [ "$variant" != fuzz ] || emit_fuzzers
     fi
     emit_regeneration
   } >"$scratch/build.ninja"

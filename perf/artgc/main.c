@@ -11,6 +11,7 @@
 #include "perf/harness/exit_status.h"
 #include "perf/heap/heap.h"
 #include "perf/report/report.h"
+#include "perf/shapes/shapes.h"
 
 static const struct {
   const char *name;
@@ -21,6 +22,7 @@ static const struct {
     {"compare", compare_command, "compare collectors, policies and options, with intervals"},
     {"report", report_command, "draw results as one page of charts"},
     {"check", check_command, "test every collector on this machine"},
+    {"shapes", shapes_command, "show how time, memory and pauses grow with awkward data"},
     {"board", board_command, "check, measure and report, at a scale that suits this machine"},
     {"heap", heap_command, "find what retains the memory in a heap dump, or compare two"},
 };

@@ -115,17 +115,16 @@ static void parse(command_line *line, plan *p) {
   }
 }
 
-// Before any trial, so that a mistake is named once and not as the collectors' fault.
-static void refuse_bad_options(const plan *p) {
-  for (size_t i = 0; i < p->heap_option_count; i++) {
+void check_refuse_bad_options(const char *command, const char *const *options, size_t count) {
+  if (!count) return;
+  for (size_t i = 0; i < count; i++) {
     for (const checked_collector *c = checked_collectors; c->name; c++) {
-      if (strncmp(p->heap_options[i], "-Xgc:", 5) != 0 || !strstr(p->heap_options[i], c->name))
-        continue;
-      command_reject("name a collector without -Xgc:, as in artgc check %s", c->name);
+      if (strncmp(options[i], "-Xgc:", 5) != 0 || !strstr(options[i], c->name)) continue;
+      command_reject("name a collector without -Xgc:, as in artgc %s %s", command, c->name);
     }
   }
   art_error error;
-  art_config config = {.arguments = p->heap_options, .argument_count = p->heap_option_count};
+  art_config config = {.arguments = options, .argument_count = count};
   art_heap *heap = art_heap_create(&config, &error);
   if (heap) art_heap_destroy(heap);
   if (!heap && error.status == ART_BAD_OPTION) command_reject("%s", error.message);
@@ -225,6 +224,6 @@ int check_command(int argc, char **argv) {
   const char *heap_options[argc + 1];
   plan p = {.rounds = 1, .timeout_s = DEFAULT_TIMEOUT_S, .heap_options = heap_options};
   parse(&line, &p);
-  if (p.heap_option_count) refuse_bad_options(&p);
+  check_refuse_bad_options("check", p.heap_options, p.heap_option_count);
   return run_plan(&p);
 }

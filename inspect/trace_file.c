@@ -19,7 +19,15 @@ enum { CYCLE_TRACK = 1000000000, PAUSE_TRACK, POLICY_TRACK };
 
 enum { ITEMS_PER_WRITE = 512 };
 
+// Readers add a slice's microseconds as doubles, and drop one that then ends after its neighbour
+// has begun. Eighths add exactly.
+enum { TICK_NS = 125 };
+
 // ---- Events
+
+static uint64_t time_in_file_ns(const trace_file *file, uint64_t clock_ns) {
+  return excess(clock_ns, file->began_ns) / TICK_NS * TICK_NS;
+}
 
 static void begin_event(trace_file *file, const char *type, const char *name, unsigned track) {
   json_text *j = &file->text;
@@ -34,13 +42,14 @@ static void begin_timed(trace_file *file, const char *type, const char *category
                         unsigned track, uint64_t start_ns) {
   begin_event(file, type, name, track);
   json_put_text(&file->text, "cat", category);
-  json_put_microseconds(&file->text, "ts", excess(start_ns, file->began_ns));
+  json_put_microseconds(&file->text, "ts", time_in_file_ns(file, start_ns));
 }
 
 static void begin_slice(trace_file *file, const char *category, const char *name, unsigned track,
                         uint64_t start_ns, uint64_t duration_ns) {
   begin_timed(file, "X", category, name, track, start_ns);
-  json_put_microseconds(&file->text, "dur", duration_ns);
+  uint64_t end_ns = time_in_file_ns(file, start_ns + duration_ns);
+  json_put_microseconds(&file->text, "dur", end_ns - time_in_file_ns(file, start_ns));
 }
 
 static void end_with_arguments(json_text *j) {

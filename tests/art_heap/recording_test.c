@@ -178,6 +178,8 @@ static void expect_trace_of(const json_t *run) {
   json_array_foreach(events, i, event) {
     oddly_named += is(event, "name", "thread_name") && is(at(event, "args"), "name", ODD_NAME);
     if (!is(event, "ph", "X")) continue;
+    // Or a reader's sum of them would be rounded, and might pass the start of the next slice.
+    cr_assert(fmod(number(event, "ts"), 0.125) == 0 && fmod(number(event, "dur"), 0.125) == 0);
     long long start_ns = llround(number(event, "ts") * 1e3);
     slices[count++] = (slice){json_integer_value(at(event, "tid")), start_ns,
                               start_ns + llround(number(event, "dur") * 1e3), i,

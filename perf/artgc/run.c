@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "perf/artgc/measurement.h"
+#include "perf/artgc/outside_run.h"
 #include "perf/harness/child.h"
 #include "perf/harness/quantity.h"
 #include "perf/harness/result_json.h"
@@ -15,12 +16,15 @@
 static void print_help(void) {
   puts(
       "Usage: artgc run WORKLOAD [HEAP OPTION...] [OPTION...]\n"
+      "       artgc run [HEAP OPTION...] [OPTION...] -- PROGRAM [ARGUMENT...]\n"
       "Runs a workload, checks its checksum, and says what the collector cost it.\n"
-      "For a Lox script or a program of your own, use artgc compare.\n"
+      "A Lox script is a workload too, and so is a program that links artheap; their output is\n"
+      "dropped, and their errors are passed on.\n"
       "\n"
       "Example:\n"
       "  artgc run cache -Xmx384m -XX:GcPolicy=art -verbose:gc\n"
-      "  artgc run frames --scale 0.25 --trace trace.json --result results.json\n");
+      "  artgc run frames --scale 0.25 --trace trace.json --result results.json\n"
+      "  artgc run app.lox -Xmx16m -Xgc:CMS\n");
   catalogue_print(WORKLOAD_COUNT);
   putchar('\n');
   request_print_options();
@@ -84,11 +88,6 @@ static bool take_run_option(command_line *line, void *context) {
     options->heap_options[setup->heap_option_count++] = command_take(line);
     return true;
   }
-  if (is_script_or_command(command_peek(line))) {
-    command_reject(
-        "artgc compare runs Lox scripts and commands, and "
-        "ARTHEAP_OPTIONS=-XX:GcTraceFile=FILE traces one");
-  }
   if (command_take_word(line, "--grow")) return setup->grows = true;
   if (command_take_word(line, "--idle")) return setup->idles = true;
   return take_path(line, "--trace", &setup->trace_path) ||
@@ -107,14 +106,7 @@ static void print_footprint(const footprint *f) {
 static void print_summary(const result *r, const art_stats *stats) {
   summary_print_run(r);
   print_footprint(&r->tally.footprint);
-  summary_print_line("heap", "%s on average; %s allocated, %s copied",
-                     quantity_bytes((double)stats->mean_used_bytes).text,
-                     quantity_bytes((double)stats->allocated_bytes).text,
-                     quantity_bytes((double)stats->copied_bytes).text);
-  summary_print_line("cycles", "%s young and %s full by the %s policy, using %s of CPU",
-                     quantity_count(stats->young_cycles).text,
-                     quantity_count(stats->full_cycles).text, stats->policy,
-                     quantity_duration((double)stats->gc_cpu_ns).text);
+  summary_print_heap(stats);
   const summary_waits waits[] = {{"pauses", stats->pauses}, {"stalls", stats->stalls}};
   summary_print_waits(r, waits, sizeof waits / sizeof *waits);
 }
@@ -124,10 +116,7 @@ static exit_status print_result(const measurement *m, const json_t *run) {
   if (status != STATUS_OK) return status;
   if (m->result.request.json) return result_json_print(measurement_json(m));
   print_summary(&m->result, &m->stats);
-  const json_t *warnings = json_object_get(run, "warnings");
-  for (size_t i = 0; i < json_array_size(warnings); i++) {
-    printf("%sWarning: %s\n", i ? "" : "\n", json_string_value(json_array_get(warnings, i)));
-  }
+  summary_print_warnings(run);
   return STATUS_OK;
 }
 
@@ -178,22 +167,63 @@ static exit_status run_and_report(const run_options *options) {
   return status == STATUS_OK && (unwritten || !added) ? STATUS_FAILED : status;
 }
 
-static exit_status parse_and_run(command_line *line) {
-  size_t argument_count = 0;
-  while (line->rest[argument_count]) argument_count++;
-  const char *heap_options[argument_count + 1];
-  run_options options = {.setup.heap_options = heap_options, .heap_options = heap_options};
-  measurement_setup *setup = &options.setup;
-  setup->request = request_parse(line, take_run_option, &options);
-  setup->records = options.result_path || setup->trace_path;
+static bool can_write_files(const run_options *options) {
+  if (options->setup.trace_path) results_refuse_overwrite(options->setup.trace_path, "--trace");
+  return !options->result_path || can_add_to_file(options);
+}
+
+static exit_status run_builtin(command_line *line, run_options *options) {
+  measurement_setup *setup = &options->setup;
+  setup->request = request_parse(line, take_run_option, options);
+  setup->records = options->result_path || setup->trace_path;
   const workload *w = setup->request.workload;
   if (setup->idles && w->id != WORKLOAD_FRAMES) {
     command_reject("--idle is for frames, since '%s' has no idle time", w->name);
   }
-  if (setup->trace_path) results_refuse_overwrite(setup->trace_path, "--trace");
-  if (options.result_path && !can_add_to_file(&options)) return STATUS_FAILED;
+  if (!can_write_files(options)) return STATUS_FAILED;
   exit_status status = reference_set_checksum(&setup->request);
-  return status == STATUS_OK ? run_and_report(&options) : status;
+  return status == STATUS_OK ? run_and_report(options) : status;
+}
+
+static subject parse_outside(arena *memory, command_line *line, run_options *options) {
+  subject s = {0};
+  for (const char *word; (word = command_peek(line));) {
+    if (take_run_option(line, options)) continue;
+    if (command_take_word(line, "--json")) {
+      options->setup.request.json = true;
+    } else if (s.name || !is_script_or_command(word)) {
+      command_reject("'%s' does not go with a script or a command", word);
+    } else {
+      s = command_take_word(line, "--") ? subject_of_rest(memory, line)
+                                        : subject_named(memory, command_take(line));
+    }
+  }
+  if (!s.name) command_reject("name a workload");
+  if (options->setup.idles || options->setup.pins.collector_cores) {
+    command_reject("--idle and --pin-gc are for the built-in workloads");
+  }
+  return s;
+}
+
+static exit_status run_outside(command_line *line, run_options *options) {
+  arena memory = {0};
+  subject s = parse_outside(&memory, line, options);
+  json_t *run = NULL;
+  exit_status status =
+      can_write_files(options) ? outside_run(&memory, &s, &options->setup, &run) : STATUS_FAILED;
+  bool added = !run || !options->result_path || add_to_file(options->result_path, run);
+  json_decref(run);
+  arena_free(&memory);
+  return status == STATUS_OK && !added ? STATUS_FAILED : status;
+}
+
+static exit_status parse_and_run(command_line *line) {
+  size_t count = 0;
+  bool is_outside = false;
+  for (; line->rest[count]; count++) is_outside |= is_script_or_command(line->rest[count]);
+  const char *heap_options[count + 1];
+  run_options options = {.setup.heap_options = heap_options, .heap_options = heap_options};
+  return is_outside ? run_outside(line, &options) : run_builtin(line, &options);
 }
 
 int run_command(int argc, char **argv) {

@@ -75,3 +75,21 @@ void summary_print_waits(const result *r, const summary_waits *rows, size_t row_
   for (size_t i = 0; i < row_count; i++) print_row(rows[i].label, rows[i].durations);
   if (w->latency_unit) print_latency(w, &r->tally.latency);
 }
+
+void summary_print_heap(const art_stats *stats) {
+  summary_print_line("heap", "%s on average; %s allocated, %s copied",
+                     quantity_bytes((double)stats->mean_used_bytes).text,
+                     quantity_bytes((double)stats->allocated_bytes).text,
+                     quantity_bytes((double)stats->copied_bytes).text);
+  summary_print_line("cycles", "%s young and %s full by the %s policy, using %s of CPU",
+                     quantity_count(stats->young_cycles).text,
+                     quantity_count(stats->full_cycles).text, stats->policy,
+                     quantity_duration((double)stats->gc_cpu_ns).text);
+}
+
+void summary_print_warnings(const json_t *run) {
+  const json_t *warnings = json_object_get(run, "warnings");
+  for (size_t i = 0; i < json_array_size(warnings); i++) {
+    printf("%sWarning: %s\n", i ? "" : "\n", json_string_value(json_array_get(warnings, i)));
+  }
+}

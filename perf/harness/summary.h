@@ -1,6 +1,8 @@
 // A result as text on standard output, for people.
 #pragma once
 
+#include <jansson.h>
+
 #include <stddef.h>
 
 #include "artheap.h"
@@ -20,3 +22,9 @@ typedef struct {
 
 // A table of the collector's own waits, if it knows any, and of the workload's latency.
 void summary_print_waits(const result *r, const summary_waits *rows, size_t row_count);
+
+// The lines on the heap's size and its cycles.
+void summary_print_heap(const art_stats *stats);
+
+// Of a run as a result file has it, which may be NULL.
+void summary_print_warnings(const json_t *run);

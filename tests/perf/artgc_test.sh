@@ -89,8 +89,10 @@ wrong_usage_is_named_with_status_2() {
   is_refused "unknown command 'walk'" walk
   is_refused 'name a workload' run --json
   is_refused "unknown workload 'tree'" run tree
-  is_refused 'artgc compare runs Lox' run app.lox
-  is_refused 'artgc compare runs Lox' run -- artlox
+  is_refused 'cannot read app.lox' run app.lox
+  is_refused 'cannot run ./absent' run -- ./absent
+  is_refused "'--threads' does not go with a script" run --threads 2 app.lox
+  is_refused "did you mean 'CMS'" run -Xgc:CNS -- true
   is_refused 'one workload at a time' run trees cache
   is_refused "unknown option '--jsn'" run buffer --jsn
   is_refused '--idle is for frames' run buffer --idle
@@ -308,7 +310,24 @@ bench_reports_failed_runs_with_status_1() {
   shows stdout 'FAILED RUNS +2 +2 +2$'
 }
 
+script_or_command_is_a_workload() {
+  echo 'gc(); print "dropped";' >"$work/app.lox"
+  expect 0 "$artgc" run "$work/app.lox" -Xgc:CMS --result "$work/app.json" --trace "$work/100%p"
+  shows stdout 'app.lox on CMS$'
+  shows stdout 'cycles +0 young and 1 full'
+  grep -q '"cat":"cycle"' "$work/100%p" || fail 'the trace has no cycle'
+  expect 0 "$artgc" run -Xmx8m --json --result "$work/app.json" -- "$build/artlox" "$work/app.lox"
+  holds "$(value limit_bytes)" -eq $((8 * MIB))
+  holds "$(grep -c '"status":"ok"' "$work/app.json")" -eq 2
+  echo 'var s = "x"; while (true) s = s + s;' >"$work/app.lox"
+  expect 3 "$artgc" run "$work/app.lox" -Xmx4m
+  is_empty stdout
+  expect 1 "$artgc" run -- true
+  shows stderr 'it must link artheap'
+}
+
 EVERY_BUILD='
+  script_or_command_is_a_workload
   help_has_an_example_the_workloads_and_the_options
   every_command_has_help_with_an_example
   wrong_usage_is_named_with_status_2

@@ -85,8 +85,12 @@ int art_fork(art_mutator *self) {
   mutator *m = mutator_of(self);
   if (!ensure_running(m, __func__)) return -1;
   art_heap *heap = m->heap;
+  if (!jemalloc_start()) {  // or another heap's thread might be in the middle of that
+    fail(&m->error, ART_SYSTEM_REFUSED,
+         "art_fork: the system refused what jemalloc needs to start");
+    return -1;
+  }
   int held = cancellation_hold();
-  jemalloc_start();  // or another heap's thread might be in the middle of that
   while (atomic_exchange(&heap->parts.forking, true)) cycles_help_until(m, no_fork, 0);
   while_blocked(m, tasks_stop);
   cycles_claim(m);

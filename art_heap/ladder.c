@@ -57,6 +57,15 @@ static int give_reason(const art_heap *heap, size_t bytes, char *text, size_t te
       regions * CHUNK_BYTES, regions);
 }
 
+// If the arena's count has risen over a try that failed, the heap's limit is not to blame.
+static bool blame_system(const request *r, uint64_t earlier_refusals) {
+  if (arena_refusals(r->mutator->heap->parts.arena) == earlier_refusals) return false;
+  fail(&r->mutator->error, ART_SYSTEM_REFUSED,
+       "Failed to allocate a %zu byte allocation: the system refused memory for jemalloc's tables",
+       r->bytes);
+  return true;
+}
+
 // After a census, and before any other thread has changed the picture.
 static void explain(const request *r) {
   const art_heap *heap = r->mutator->heap;
@@ -111,11 +120,12 @@ static void *rescue(const request *r) {
   if (!object) object = compact_and_retake(r, true, may_compact);
   if (!object) {  // a cycle that another thread asked for may be holding room for its copies
     cycles_claim(m);
+    uint64_t refusals = arena_refusals(heap->parts.arena);
     object = retake(r);
-    if (!object) explain(r);
+    if (!object && !blame_system(r, refusals)) explain(r);
     cycles_release(heap);
   }
-  if (!object) dump_at_out_of_memory(m);
+  if (!object && m->error.status == ART_OUT_OF_MEMORY) dump_at_out_of_memory(m);
   atomic_store(&heap->rescuing, false);
   bell_ring(&heap->parts.waiter_bell);
   return object;
@@ -151,8 +161,10 @@ static void *take_after_collecting(const request *r) {
 void *take_or_fail(const request *r) {
   mutator *m = r->mutator;
   give_way_to_rescue(m);
+  uint64_t refusals = arena_refusals(m->heap->parts.arena);
   void *memory = r->take(r);
   if (memory) return memory;
   if (heap_collects(m->heap)) return take_after_collecting(r);
+  if (blame_system(r, refusals)) return NULL;
   return out_of_memory(m, r->bytes, "; this collector never frees anything.");
 }

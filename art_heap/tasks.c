@@ -105,14 +105,17 @@ static bool attach_and_run_due(art_heap *heap) {
 static void serve(void *context) {
   art_heap *heap = context;
   task_queue *tasks = &heap->tasks;
-  for (;;) {
+  for (uint64_t retry_ns = SOONEST_RETRY_NS;;) {
     uint32_t ticket = bell_ticket(&tasks->bell);
     if (tasks_are_stopping(heap)) return;
     uint64_t due_ns = first_due_ns(tasks), now_ns = steering_now(&heap->parts.clock);
     if (due_ns > now_ns) {
       bell_wait(&tasks->bell, ticket, 0, due_ns == NEVER ? BELL_FOREVER : due_ns - now_ns);
-    } else if (!attach_and_run_due(heap)) {
-      bell_wait(&tasks->bell, ticket, 0, LATEST_RETRY_NS);
+    } else if (attach_and_run_due(heap)) {
+      retry_ns = SOONEST_RETRY_NS;
+    } else {
+      bell_wait(&tasks->bell, ticket, 0, retry_ns);
+      retry_ns = MIN(2 * retry_ns, LATEST_RETRY_NS);
     }
   }
 }

@@ -44,6 +44,8 @@ struct arena {
   _Atomic size_t spare_bytes;  // what is charged besides; for any thread to read
   void **set_aside;  // blocks that jemalloc offered on pages that the pool could not afford
   size_t set_aside_count;
+  bool is_exhausted;  // of addresses, as jemalloc last found it
+  _Atomic uint64_t refusals;
 };
 
 typedef struct {
@@ -60,7 +62,9 @@ static void *next_extent(extent_hooks_t *hooks, void *wanted, size_t bytes, size
                          bool *zeroed, bool *committed, unsigned index) {
   arena *a = (arena *)hooks;
   size_t offset = round_up(a->extent_bytes, alignment);
-  if (wanted || offset + bytes > a->addresses.bytes) return NULL;
+  if (wanted) return NULL;
+  a->is_exhausted = offset + bytes > a->addresses.bytes;
+  if (a->is_exhausted) return NULL;
   a->extent_bytes = offset + bytes;
   *zeroed = *committed = true;
   return a->addresses.start + offset;
@@ -261,10 +265,14 @@ static char *place_block(arena *a, size_t bytes, stall *s) {
     // A small size class that is a multiple of the alignment is aligned to it.
     char *block = private_mallocx(bytes, MALLOCX_ARENA(a->index) | MALLOCX_TCACHE_NONE |
                                              (alone ? MALLOCX_ALIGN(alignment) : 0));
-    if (!block) break;
+    if (!block) {
+      if (!a->is_exhausted) relaxed_add(&a->refusals, 1);
+      break;
+    }
     // Once jemalloc has seen a thread exit, it serves that thread from an arena of its own choice.
     if (!span_holds(a->addresses, (uintptr_t)block)) {
       give_back(block);
+      relaxed_add(&a->refusals, 1);
       break;
     }
     size_t paid_bytes = alone ? bytes : private_sallocx(block, 0);
@@ -283,7 +291,10 @@ static char *place_block(arena *a, size_t bytes, stall *s) {
 
 void *arena_take(arena *a, size_t bytes, stall *s) {
   lock(&a->lock, s);
-  char *block = a->index || open_arena(a, s) ? place_block(a, bytes, s) : NULL;
+  bool is_open = a->index || open_arena(a, s);
+  if (!is_open) relaxed_add(&a->refusals, 1);
+  a->is_exhausted = false;
+  char *block = is_open ? place_block(a, bytes, s) : NULL;
   unlock_and_count(a);
   if (!block) return NULL;
   ASAN_UNPOISON_MEMORY_REGION(block, bytes);
@@ -344,6 +355,10 @@ void arena_trim(arena *a, stall *s) {
   give_back_set_aside(a, 0);
   release_idle(a, s);
   unlock_and_count(a);
+}
+
+uint64_t arena_refusals(const arena *a) {
+  return relaxed_load(&a->refusals);
 }
 
 size_t arena_spare_bytes(const arena *a) {

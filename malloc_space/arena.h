@@ -23,6 +23,9 @@ void arena_destroy(arena *a);
 // is exiting and has run jemalloc's pthread key destructor.
 void *arena_take(arena *a, size_t bytes, stall *s);
 
+// How many takes have failed although the heap had room and addresses.
+uint64_t arena_refusals(const arena *a);
+
 // Pages that this leaves empty go back to the system and to the pool's budget, but for the last
 // few, which stay so that taking and giving in turn makes no system call.
 void arena_give(arena *a, void *block, stall *s);

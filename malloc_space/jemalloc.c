@@ -1,6 +1,11 @@
 #include "malloc_space/jemalloc.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
+
+#include "base/atomics.h"
+#include "base/pages.h"
+#include "base/units.h"
 
 const char *private_malloc_conf =
     // Nothing allocates from the automatic arenas or through a thread's cache.
@@ -40,25 +45,55 @@ int private_pthread_atfork(void (*before)(void), void (*in_parent)(void), void (
   return 0;
 }
 
-static void before_fork(void) {
-  jemalloc_start();  // waits for the thread that is starting it
-  fork_handlers.before();
-}
+// ---- Starting. jemalloc does not survive a mapping that is refused as it starts: it writes to the
+// failed result, or leaves every later attempt waiting for this one. So it starts only once it is
+// sure of them all, and takes them from the top of a stock.
 
+// Its first two blocks of metadata, of 2 and 4 MiB, and a second try at aligning each.
+#define STOCK_BYTES (20 * MIB)
+
+static _Atomic(char *) offered_stock;
+static span stock;  // empty but while it starts
+static _Atomic bool has_tried;
+static pthread_once_t once = PTHREAD_ONCE_INIT;
 static bool started;
 static size_t slab_page_bytes;
 
+void *private_mmap(void *wanted, size_t bytes, int access, int flags, int file, off_t offset) {
+  if (wanted || bytes > stock.bytes) return mmap(wanted, bytes, access, flags, file, offset);
+  stock.bytes -= round_up(bytes, page_bytes());
+  return stock.start + stock.bytes;
+}
+
+static void start(void);
+
+static void before_fork(void) {
+  pthread_once(&once, start);  // waits for the thread that is starting it
+  fork_handlers.before();
+}
+
 static void start(void) {
+  char *pages = atomic_exchange(&offered_stock, NULL);
+  stock = (span){pages, pages ? STOCK_BYTES : 0};
   private_malloc_message = say_nothing;
   started =
-      private_mallctl("arenas.page", &slab_page_bytes, &(size_t){sizeof(size_t)}, NULL, 0) == 0 &&
-      pthread_atfork(before_fork, fork_handlers.in_parent, fork_handlers.in_child) == 0;
+      private_mallctl("arenas.page", &slab_page_bytes, &(size_t){sizeof(size_t)}, NULL, 0) == 0;
+  pages_unmap(stock.start, stock.bytes);
+  stock.bytes = 0;
+  started =
+      started && pthread_atfork(before_fork, fork_handlers.in_parent, fork_handlers.in_child) == 0;
+  atomic_store(&has_tried, true);
 }
 
 // jemalloc counts on starting before there are threads, and publishes its state with no fence.
 bool jemalloc_start(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, start);
+  if (!atomic_load(&has_tried)) {
+    char *pages = pages_map(STOCK_BYTES);
+    if (!pages) return false;
+    pages_unmap(atomic_exchange(&offered_stock, pages), STOCK_BYTES);
+    pthread_once(&once, start);
+    pages_unmap(atomic_exchange(&offered_stock, NULL), STOCK_BYTES);
+  }
   return started;
 }
 

@@ -8,8 +8,8 @@
 
 #pragma GCC visibility push(hidden)
 
-// Comes before any other call; until then jemalloc has mapped nothing. Returns false, for good, if
-// the system refused: a second attempt from another thread would wait for the first for ever.
+// Comes before any other call; until then jemalloc has mapped nothing. Returns false if the system
+// refuses. For want of memory it may be tried again, but not for want of a thread-specific key.
 bool jemalloc_start(void);
 
 // What a slab of blocks of that size class takes.
@@ -25,6 +25,7 @@ extern __typeof__(malloc_message) private_malloc_message;
 extern const char *private_malloc_conf;
 char *private_secure_getenv(const char *name);
 int private_pthread_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
+void *private_mmap(void *wanted, size_t bytes, int access, int flags, int file, off_t offset);
 ssize_t private_readlink(const char *path, char *target, size_t bytes);
 
 #pragma GCC visibility pop

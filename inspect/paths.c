@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cancellation.h"
 #include "inspect/heap_walk.h"
 
 // ---- Building and printing
@@ -40,7 +41,7 @@ static void print_step(const art_step *step, FILE *out) {
   end_line(step->address, out);
 }
 
-void art_path_print(const art_path *path, FILE *out) {
+static void print_path(const art_path *path, FILE *out) {
   if (!path->type || path->hold == ART_NOT_HELD) {
     fputs("nothing keeps it alive\n", out);
     return;
@@ -52,6 +53,12 @@ void art_path_print(const art_path *path, FILE *out) {
   }
   fprintf(out, "  -> %s", path->type);
   end_line(path->address, out);
+}
+
+void art_path_print(const art_path *path, FILE *out) {
+  int held = cancellation_hold();
+  print_path(path, out);
+  cancellation_resume(held);
 }
 
 // ---- Searching

@@ -16,43 +16,35 @@ bool work_queue_init(work_queue *queue, termination *t, block_pool *pool, span a
   };
   size_t slots = addresses.bytes / sizeof(art_slot);
   return bitmap_init(&queue->spilled_slots, slots) &&
-         bitmap_init(&queue->spilled_groups, slots / GROUP_SLOTS);
+         bitmap_init(&queue->spilled_groups, slots / GROUP_SLOTS) &&
+         (queue->long_runs = pages_map(queue->spilled_groups.bits * sizeof(slot_run)));
 }
 
 void work_queue_destroy(work_queue *queue) {
+  pages_unmap(queue->long_runs, queue->spilled_groups.bits * sizeof(slot_run));
   bitmap_destroy(&queue->spilled_slots);
   bitmap_destroy(&queue->spilled_groups);
 }
 
 static void unlock_and_account(work_queue *queue) {
-  bool has_work = queue->blocks.head || queue->spilled_group_count;
+  bool has_work = queue->blocks.head || queue->spilled_group_count || queue->long_run_count;
   if (has_work && !queue->is_source) termination_add_sources(queue->termination, 1);
   if (!has_work && queue->is_source) termination_drop_source(queue->termination);
   queue->is_source = has_work;
   unlock(&queue->lock);
 }
 
-static void spill_run(work_queue *queue, slot_run run) {
+static void spill(work_queue *queue, slot_run run) {
+  if (run.count > GROUP_SLOTS && queue->long_run_count < queue->spilled_groups.bits) {
+    queue->long_runs[queue->long_run_count++] = run;
+    return;
+  }
   for (size_t i = 0; i < run.count; i++) {
     size_t slot = (size_t)(slot_run_at(run, i) - (art_slot *)queue->addresses.start);
     bitmap_set(&queue->spilled_slots, slot);
     queue->spilled_group_count += !bitmap_get(&queue->spilled_groups, slot / GROUP_SLOTS);
     bitmap_set(&queue->spilled_groups, slot / GROUP_SLOTS);
   }
-}
-
-// Spilling takes time for each slot, so long runs stay with their tracer if any other can go.
-static size_t spill(work_queue *queue, slot_run *runs, size_t count) {
-  size_t kept_from = count;
-  for (size_t i = count; i-- > 0;) {
-    bool last_chance = i == 0 && kept_from == 1;
-    if (runs[i].count <= GROUP_SLOTS || last_chance) {
-      spill_run(queue, runs[i]);
-    } else {
-      runs[--kept_from] = runs[i];
-    }
-  }
-  return kept_from;
 }
 
 static size_t unspill(work_queue *queue, slot_run *runs) {
@@ -73,7 +65,7 @@ static size_t unspill(work_queue *queue, slot_run *runs) {
   return count;
 }
 
-size_t work_queue_put(work_queue *queue, slot_run *runs, size_t count, stall *s) {
+size_t work_queue_put(work_queue *queue, const slot_run *runs, size_t count, stall *s) {
   CHECK(count > 0);
   count = MIN(count, RUNS_PER_BLOCK);
   run_block *block = block_pool_take(queue->pool, s);
@@ -85,7 +77,7 @@ size_t work_queue_put(work_queue *queue, slot_run *runs, size_t count, stall *s)
   if (block) {
     block_list_push(&queue->blocks, block);
   } else {
-    count = spill(queue, runs, count);
+    for (size_t i = 0; i < count; i++) spill(queue, runs[i]);
   }
   unlock_and_account(queue);
   return count;
@@ -101,6 +93,8 @@ size_t work_queue_take(work_queue *queue, slot_run *runs, stall *s) {
   lock(&queue->lock, s);
   run_block *block = block_list_pop(&queue->blocks);
   size_t count = !block && queue->spilled_group_count ? unspill(queue, runs) : 0;
+  if (!block && !count && queue->long_run_count)
+    runs[count++] = queue->long_runs[--queue->long_run_count];
   unlock_and_account(queue);
   if (block) {
     count = block->count;

@@ -3,8 +3,8 @@
 #include "base/race_points.h"
 #include "collectors/tracer.h"
 
-// An ephemeron and its key take 48 bytes or more, so a heap of nothing else has chains of about 40.
-#define BYTES_PER_BUCKET (2 * KIB)
+// An ephemeron and its key take 56 bytes or more, so a heap of nothing else has 9 keys in each.
+#define BYTES_PER_BUCKET 512
 
 bool references_init(reference_processor *refs, size_t limit_bytes) {
   *refs = (reference_processor){
@@ -83,35 +83,74 @@ static art_ephemeron **bucket_of(const reference_processor *refs, const void *ke
   return &refs->waiters[scramble((uintptr_t)key) % refs->bucket_count];
 }
 
-// Whoever wins the key marks it before taking the lock, so one of the two sees the other.
-static void wait_for_key(tracer *t, art_ephemeron *link, void *key) {
+// With the lock held: takes those that wait for the key out of its bucket, and returns the first.
+static art_ephemeron *take_waiters(const reference_processor *refs, const void *key) {
+  art_ephemeron **place = bucket_of(refs, key);
+  while (*place && art_unbox(peek(&((weak_object *)object_of(*place))->referent)) != key)
+    place = &(*place)->next_key;
+  art_ephemeron *first = *place;
+  if (first) *place = first->next_key;
+  return first;
+}
+
+static void push_value(tracer *t, art_ephemeron *link) {
+  tracer_push(t, adjacent_slots(&((art_ephemeron *)object_of(link))->value, 1));
+}
+
+// Returns false if the key has been reached. Whoever wins the key marks it before taking the lock,
+// so one of the two sees the other.
+static bool wait_for_key(tracer *t, art_ephemeron *link, void *key) {
   collector *c = t->worker->collector;
   reference_processor *refs = processor_of(t->worker);
+  if (c->ops->survivor(c, key)) return false;
   RACE_POINT(RACE_KEY);
   lock(&refs->waiters_lock, stall_of(t->worker->mutator));
-  bool reached = c->ops->survivor(c, key);
-  if (!reached) {
-    link->next_waiting = *bucket_of(refs, key);
+  bool waits = !c->ops->survivor(c, key);
+  if (waits) {
+    link->next_with_key = take_waiters(refs, key);
+    link->next_key = *bucket_of(refs, key);
     *bucket_of(refs, key) = link;
   }
   unlock(&refs->waiters_lock);
-  if (reached) tracer_push(t, adjacent_slots(&((art_ephemeron *)object_of(link))->value, 1));
+  return waits;
+}
+
+// With the lock held. Leaves the others of its key for later.
+static void release_the_rest(tracer *t, const art_ephemeron *first) {
+  reference_processor *refs = processor_of(t->worker);
+  art_ephemeron *rest = first->next_with_key;
+  if (!rest) return;
+  rest->next_key = relaxed_load(&refs->released);
+  if (!rest->next_key) termination_add_sources(&t->trace->termination, 1);
+  relaxed_store(&refs->released, rest);
 }
 
 void references_release_waiters(tracer *t, const void *key) {
   reference_processor *refs = processor_of(t->worker);
   RACE_POINT(RACE_KEY);
   lock(&refs->waiters_lock, stall_of(t->worker->mutator));
-  for (art_ephemeron **place = bucket_of(refs, key), *link; (link = *place);) {
-    art_ephemeron *waiter = object_of(link);
-    if (art_unbox(peek(&waiter->weak.referent)) == key) {
-      *place = link->next_waiting;
-      tracer_push(t, adjacent_slots(&waiter->value, 1));
-    } else {
-      place = &link->next_waiting;
-    }
-  }
+  art_ephemeron *first = take_waiters(refs, key);
+  if (first) release_the_rest(t, first);
   unlock(&refs->waiters_lock);
+  if (first) push_value(t, first);
+}
+
+bool references_push_released(tracer *t) {
+  enum { WAITERS_PER_STEP = 64 };
+  reference_processor *refs = processor_of(t->worker);
+  if (!relaxed_load(&refs->released)) return false;
+  size_t count = 0;
+  lock(&refs->waiters_lock, stall_of(t->worker->mutator));
+  for (art_ephemeron *first; count < WAITERS_PER_STEP && (first = relaxed_load(&refs->released));
+       count++) {
+    art_ephemeron *rest = first->next_with_key;
+    if (rest) rest->next_key = first->next_key;
+    relaxed_store(&refs->released, rest ? rest : first->next_key);
+    push_value(t, first);
+  }
+  if (count && !relaxed_load(&refs->released)) termination_drop_source(&t->trace->termination);
+  unlock(&refs->waiters_lock);
+  return count;
 }
 
 // A reference's slots are adjacent, and end the object.
@@ -125,7 +164,7 @@ void references_discover(tracer *t, const type_info *type, weak_object *object) 
     void *key = art_unbox(peek(&object->referent));
     if (!key) return;
     weak_object *link = link_for(t, object);
-    wait_for_key(t, (art_ephemeron *)link, key);
+    if (!wait_for_key(t, (art_ephemeron *)link, key)) push_value(t, (art_ephemeron *)link);
     add_found(&refs->found_late, link);
   } else if (type->weakness == WEAKNESS_SOFT && !relaxed_load(&refs->clears_soft)) {
     tracer_push(t, slots_from(object, &object->referent));

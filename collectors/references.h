@@ -27,7 +27,8 @@ struct art_reference {
 struct art_ephemeron {
   weak_object weak;
   art_slot value;
-  art_ephemeron *next_waiting;  // for a key with the same hash
+  // Of those that wait for one key, the first stands for all in a bucket, and among the released.
+  art_ephemeron *next_key, *next_with_key;
 };
 
 struct art_queue {
@@ -54,6 +55,9 @@ typedef struct {
   pthread_mutex_t waiters_lock;
   art_ephemeron **waiters;  // those whose keys have not been reached, by the key's address
   size_t bucket_count;
+  // Those whose keys have been reached since, and a source of work while there are any. It changes
+  // under the lock, and a relaxed look without it is only a hint.
+  _Atomic(art_ephemeron *) released;
 
   pthread_mutex_t queue_lock;  // for all queues
 } reference_processor;
@@ -81,8 +85,14 @@ void *read_weakly(mutator *m, art_slot *slot, weak_read how);
 // In place of pushing the slots of an object with HEADER_WEAK.
 void references_discover(struct tracer *t, const type_info *type, weak_object *object);
 
-// For an object with HEADER_KEY, by the address that it had at the flip.
+// For an object with HEADER_KEY, by the address that it had at the flip. It takes no longer for
+// many ephemerons than for one.
 void references_release_waiters(struct tracer *t, const void *key);
+
+// ---- For a tracer that has joined
+
+// Pushes the values of a few that were released. Returns false if there were none.
+bool references_push_released(struct tracer *t);
 
 // ---- For the coordinator. Each is one short step, and returns false when none was left.
 

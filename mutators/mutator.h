@@ -53,6 +53,7 @@ typedef struct mutator {
   bool returning;      // blocked, but only until it may run again
   bool roots_claimed;  // another thread is forwarding them
   size_t roots_left;   // since the flip, the sets counting as one on top of the stack
+  ring *next_set;      // of those, while they count
 } mutator;
 
 static inline mutator *mutator_of(art_mutator *m) {

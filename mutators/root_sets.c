@@ -41,20 +41,46 @@ void art_visit(art_visitor *visitor, void *pointer) {
   if (cell.bits != before) memcpy(pointer, &object, sizeof object);
 }
 
-void root_set_visit(const art_roots *set, art_visitor *visitor) {
+// Some of a stack's values, or all that a callback has.
+typedef struct {
+  size_t first, count;
+  bool is_last;
+} piece;
+
+static size_t depth(const art_roots *set) {
+  return !set->callback && *set->top > *set->base ? (size_t)(*set->top - *set->base) : 0;
+}
+
+static piece take_piece(art_roots *set, size_t most) {
+  size_t left = excess(depth(set), set->taken);
+  piece p = {set->taken, MIN(left, most), left <= most};
+  set->taken = p.is_last ? 0 : p.first + p.count;
+  return p;
+}
+
+static void visit_piece(const art_roots *set, piece p, art_visitor *visitor) {
   if (set->callback) {
     int held = cancellation_hold();
     set->callback(visitor, set->context);
     cancellation_resume(held);
-  } else if (*set->top > *set->base) {
-    art_visit_values(visitor, *set->base, (size_t)(*set->top - *set->base));
+  } else if (p.count) {
+    art_visit_values(visitor, *set->base + p.first, p.count);
   }
 }
 
-void root_sets_visit_owned(const mutator *owner, art_visitor *visitor) {
-  for (const ring *set = owner->root_sets.next; set != &owner->root_sets; set = set->next) {
-    root_set_visit((const art_roots *)set, visitor);
+void root_set_visit(const art_roots *set, art_visitor *visitor) {
+  visit_piece(set, (piece){0, depth(set), true}, visitor);
+}
+
+bool root_sets_visit_owned(mutator *owner, art_visitor *visitor, size_t most) {
+  while (most && owner->next_set != &owner->root_sets) {
+    art_roots *set = (art_roots *)owner->next_set;
+    piece p = take_piece(set, most);
+    visit_piece(set, p, visitor);
+    if (p.is_last) owner->next_set = set->link.next;
+    most -= MAX(p.count, 1);
   }
+  return owner->next_set == &owner->root_sets;
 }
 
 // ---- Changing hands
@@ -62,6 +88,7 @@ void root_sets_visit_owned(const mutator *owner, art_visitor *visitor) {
 static void own(mutator *m, art_roots *set) {
   set->state = SET_OWNED;
   set->owner = m;
+  set->taken = 0;
   ring_move(&set->link, &m->root_sets);
 }
 
@@ -73,7 +100,7 @@ void root_sets_add(mutator *m, art_roots *set) {
 // Takes the lock, once no tracer is visiting the set. A tracer needs nothing of this thread's.
 static void lock_unclaimed(root_sets *sets, mutator *m, const art_roots *set) {
   lock(&sets->lock, &m->stall);
-  while (set->claimed) {
+  while (set->claims) {
     uint32_t ticket = bell_ticket(&sets->released);
     unlock(&sets->lock);
     unsigned outer = stall_enter(&m->stall, ART_STALL_ROOTS);
@@ -133,25 +160,24 @@ bool root_sets_flip(root_sets *sets, bool full, bool traced) {
   return any;
 }
 
-bool root_sets_visit_pending(root_sets *sets, art_visitor *visitor, uint64_t epoch, bool *was_last,
-                             stall *s) {
+bool root_sets_visit_pending(root_sets *sets, art_visitor *visitor, size_t most, uint64_t epoch,
+                             bool *was_last, stall *s) {
   if (!relaxed_load(&sets->is_source)) return false;
   lock(&sets->lock, s);
   art_roots *set = ring_is_empty(&sets->pending) ? NULL : (art_roots *)sets->pending.next;
-  if (set) {
-    set->claimed = true;
-    ring_move(&set->link, &sets->settled);
-  }
+  piece p = set ? take_piece(set, most) : (piece){0};
+  if (set) set->claims++;
+  if (p.is_last) ring_move(&set->link, &sets->settled);
   *was_last = ring_is_empty(&sets->pending) &&
               atomic_exchange_explicit(&sets->is_source, false, memory_order_relaxed);
   unlock(&sets->lock);
   if (!set) return false;
 
   RACE_POINT(RACE_CLAIMED);
-  root_set_visit(set, visitor);
+  visit_piece(set, p, visitor);
   lock(&sets->lock, s);
-  set->claimed = false;
-  set->epoch = epoch;
+  set->claims--;
+  if (p.is_last) set->epoch = epoch;  // nobody reads it before the other pieces' claims have ended
   unlock(&sets->lock);
   bell_ring(&sets->released);
   return true;

@@ -23,11 +23,15 @@ struct art_roots {
   void *context;
   art_value *const *base, *const *top;
 
+  // How many of a stack's values this trace has taken. Guarded by the lock while it is parked, and
+  // otherwise as its owner's roots are.
+  size_t taken;
+
   // Guarded by the lock.
   root_set_state state;
   const mutator *owner;
-  bool claimed;    // by a tracer
-  uint64_t epoch;  // in which it was last known to hold nothing stale
+  unsigned claims;  // by tracers that are visiting it
+  uint64_t epoch;   // in which it was last known to hold nothing stale
 };
 
 typedef struct {
@@ -44,7 +48,10 @@ void root_sets_init(root_sets *sets);
 void root_sets_destroy(root_sets *sets);
 
 void root_set_visit(const art_roots *set, art_visitor *visitor);
-void root_sets_visit_owned(const mutator *owner, art_visitor *visitor);
+
+// Goes on from the owner's `next_set`, for about `most` roots. A stack can be left in the middle,
+// but a callback cannot. Returns whether it has come to the end.
+bool root_sets_visit_owned(mutator *owner, art_visitor *visitor, size_t most);
 
 // ---- For a running thread. Each returns false if the set is not in the state that it needs.
 
@@ -63,7 +70,7 @@ void root_sets_orphan(root_sets *sets, mutator *m);
 // In the pause. Returns whether the trace has any to visit, which makes them a source of work.
 bool root_sets_flip(root_sets *sets, bool full, bool traced);
 
-// Visits one pending set, and returns whether there was one. Sets `was_last` for the one caller
-// that is to drop the source.
-bool root_sets_visit_pending(root_sets *sets, art_visitor *visitor, uint64_t epoch, bool *was_last,
-                             stall *s);
+// Visits one pending callback, or up to `most` values of a stack, and returns whether there was
+// any. Sets `was_last` for the one caller that is to drop the source.
+bool root_sets_visit_pending(root_sets *sets, art_visitor *visitor, size_t most, uint64_t epoch,
+                             bool *was_last, stall *s);

@@ -49,7 +49,7 @@ bool engine_trace(engine_worker *w, uint64_t deadline_ns);
 // Joins in order to mark. Fails if no trace is open.
 bool engine_join(engine_worker *w);
 
-// For a worker that has joined: forwards up to `most` of a thread's `roots_left`.
+// For a worker that has joined: forwards about `most` of a thread's `roots_left`.
 void forward_roots(engine_worker *w, mutator *owner, size_t most);
 
 // For the barriers.

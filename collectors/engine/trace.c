@@ -165,7 +165,7 @@ static root_visitor visitor_for(engine_worker *w) {
 void forward_roots(engine_worker *w, mutator *owner, size_t most) {
   root_visitor v = visitor_for(w);
   if (owner->roots_left > roots_count(owner)) {
-    root_sets_visit_owned(owner, &v.visitor);
+    if (!root_sets_visit_owned(owner, &v.visitor, most)) return;
     owner->roots_left--;
   }
   size_t count = MIN(owner->roots_left, most);
@@ -203,15 +203,15 @@ static bool forward_blocked_roots(engine_worker *w) {
 static bool forward_parked_roots(engine_worker *w) {
   root_visitor v = visitor_for(w);
   bool was_last = false;
-  bool any = root_sets_visit_pending(&parts_of(w->engine)->root_sets, &v.visitor, w->epoch,
-                                     &was_last, worker_stall(w));
+  bool any = root_sets_visit_pending(&parts_of(w->engine)->root_sets, &v.visitor, ROOTS_PER_STEP,
+                                     w->epoch, &was_last, worker_stall(w));
   if (was_last) termination_drop_source(&w->engine->trace.termination);
   return any || was_last;
 }
 
 static bool find_work(engine_worker *w) {
   return !tracer_is_empty(&w->tracer) || tracer_refill(&w->tracer) || forward_blocked_roots(w) ||
-         forward_parked_roots(w) ||
+         forward_parked_roots(w) || references_push_released(&w->tracer) ||
          (w->engine->scope == SCOPE_PARTIAL && w->engine->steps->push_zygote_slots(w));
 }
 

@@ -64,12 +64,15 @@ Test(work_queue, each_slot_comes_back_once_when_blocks_run_out_now_and_then) {
   check_round_trip(8);
 }
 
-Test(work_queue, long_run_is_spilled_only_when_no_other_can_go) {
+Test(work_queue, long_run_stays_whole_when_there_are_no_blocks) {
   open_queue(0);
-  slot_run runs[] = {adjacent_slots(slots, LONG_RUN), adjacent_slots(slots + LONG_RUN, 1)};
-  cr_assert_eq(work_queue_put(&queue, runs, 2, NULL), 1);
-  cr_assert(runs[1].first == slots && runs[1].count == LONG_RUN);
-  cr_assert_eq(work_queue_put(&queue, runs + 1, 1, NULL), 1);
+  slot_run runs[RUNS_PER_BLOCK] = {adjacent_slots(slots, SLOTS)};
+  cr_assert_eq(work_queue_put(&queue, runs, 1, NULL), 1);
+  cr_assert_eq(queue.spilled_group_count, 0);
+  cr_assert_not(termination_propose(&trace));
+  cr_assert_eq(work_queue_take(&queue, runs, NULL), 1);
+  cr_assert(runs[0].first == slots && runs[0].count == SLOTS);
+  cr_assert(termination_propose(&trace));
 }
 
 Test(work_queue, spliced_blocks_are_work_and_return_to_the_pool_once_taken) {

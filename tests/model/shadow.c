@@ -1,156 +1,165 @@
 #include "tests/model/shadow.h"
 
-#include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/model/failure.h"
+
 typedef struct {
-  uint64_t decoy;  // an address of an object, which the collector must leave alone
+  uint64_t decoy;
   art_slot value;
 } row;
 
-void model_init(model *all, art_heap *heap) {
-  static const art_field contested = ART_FIELD(object, contested);
+typedef struct {
+  object object;
+  art_slot first, second, third;
+} record;
+
+// ---- Types
+
+static void destroy(void *dead, void *context) {
+  shadow *s = ((object *)dead)->shadow;
+  expect(!s->is_ward, "a live object was destroyed");
+  expect(!atomic_exchange(&s->is_destroyed, true), "an object was destroyed twice");
+  art_external_sub(context, MORTAL_EXTERNAL_BYTES);
+}
+
+void model_redefine(model *all, shape kind) {
+  static const char *const names[] = {"node", "table", "blob", "record", "mortal"};
   static const art_field whole = {"", 0}, value = ART_FIELD(row, value);
-  const art_type_spec specs[] = {
-      [NODE] = {.name = "node", sizeof(object), &contested, 1, sizeof(art_slot), &whole, 1},
-      [TABLE] = {.name = "table", sizeof(object), &contested, 1, sizeof(row), &value, 1},
-      [BLOB] = {.name = "blob", sizeof(object), &contested, 1, 1, NULL, 0},
+  static const art_field slots[] = {ART_FIELD(object, weak), ART_FIELD(object, contested),
+                                    ART_FIELD(record, first), ART_FIELD(record, second),
+                                    ART_FIELD(record, third)};
+  static const art_type_spec specs[] = {
+      [NODE] = {.size = sizeof(object), slots, 2, sizeof(art_slot), &whole, 1},
+      [TABLE] = {.size = sizeof(object), slots, 2, sizeof(row), &value, 1},
+      [BLOB] = {.size = sizeof(object), slots, 2, 1},
+      [RECORD] = {.size = sizeof(record), slots, COUNT_OF(slots)},
+      [MORTAL] = {.size = sizeof(record), slots, COUNT_OF(slots), .destructor = destroy},
   };
-  for (shape s = 0; s < SHAPE_COUNT; s++) all->types[s] = art_define_type(heap, &specs[s], NULL);
+  art_type_spec spec = specs[kind];
+  spec.name = names[kind];
+  spec.kind = (uint8_t)kind;
+  spec.destructor_context = all->heap;
+  art_error error;
+  const art_type *type = art_define_type(all->heap, &spec, &error);
+  expect(type || error.status == ART_LIMIT_REACHED, error.message);
+  if (type) atomic_store_explicit(&all->types[kind], type, memory_order_release);
+}
+
+void model_init(model *all, art_heap *heap) {
+  all->heap = heap;
+  for (shape kind = 0; kind < SHAPE_COUNT; kind++) model_redefine(all, kind);
 }
 
 void model_destroy(model *all) {
   for (shadow *s = all->newest, *next; s; s = next) {
     next = s->made_before;
+    expect(s->shape != MORTAL || s->is_destroyed, "an object outlived its heap undestroyed");
     free(s);
   }
 }
 
-void model_fail(const model *all, const char *what) {
-  fprintf(stderr, "The heap differs from the model: %s\nReplay: %s\n", what, all->replay);
-  abort();
+// ---- Objects
+
+static object *allocate(art_mutator *m, const art_type *type, size_t length, bool is_array,
+                        bool non_moving) {
+  if (non_moving) return art_new_non_moving(m, type, is_array ? length : 0);
+  return is_array ? art_new_array(m, type, length) : art_new(m, type);
 }
 
-static size_t edge_count(const shadow *s) {
-  return s->shape == BLOB ? 0 : MIN(s->length, EDGES);
-}
-
-static art_slot *element_slot(const object *o, size_t index) {
-  return o->shadow->shape == NODE ? (art_slot *)(o + 1) + index : &((row *)(o + 1))[index].value;
-}
-
-static art_slot *edge_slot(const object *o, size_t edge) {
-  size_t length = o->shadow->length;
-  return element_slot(o, length <= EDGES ? edge : edge * (length - 1) / (EDGES - 1));
-}
-
-static void *new_array(art_mutator *m, const art_type *type, size_t length) {
-  return art_new_array(m, type, length);
+static bool is_filled(const void *start, size_t count, uint8_t fill) {
+  const uint8_t *bytes = start;
+  return !count || (bytes[0] == fill && memcmp(bytes, bytes + 1, count - 1) == 0);
 }
 
 object *object_new(model *all, art_mutator *m, shape kind, size_t length, bool non_moving) {
-  object *o = (non_moving ? art_new_non_moving : new_array)(m, all->types[kind], length);
+  const art_type *type = atomic_load_explicit(&all->types[kind], memory_order_acquire);
+  bool is_array = kind < RECORD;
+  if (kind == MORTAL) art_external_add(m, MORTAL_EXTERNAL_BYTES);
+  object *o = allocate(m, type, length, is_array, non_moving);
+  if (!o && kind == MORTAL) art_external_sub(all->heap, MORTAL_EXTERNAL_BYTES);
   if (!o) return NULL;
-  uint8_t *bytes = (uint8_t *)(o + 1);
-  if (o->shadow || o->contested.bits || (length && (bytes[0] || bytes[length - 1]))) {
-    model_fail(all, "a new object is not zeroed");
-  }
-  shadow *s = calloc(1, sizeof *s);
+  size_t body_bytes = art_instance_size(type, is_array ? length : 0) - sizeof(art_array);
+  expect(is_filled(&o->shadow, body_bytes, 0), "a new object is not zeroed");
+  if (!is_array) o->array.length = length = RECORD_SLOTS;
+
+  shadow *s = calloc(1, sizeof *s + (kind == BLOB ? 0 : length) * sizeof(edge));
+  s->type = type;
   s->shape = kind;
   s->length = length;
   s->fixed_address = non_moving ? o : NULL;
   s->fill = (uint8_t)(length | 1);
   s->made_before = atomic_exchange_explicit(&all->newest, s, memory_order_relaxed);
   o->shadow = s;
-  if (kind == BLOB) memset(bytes, s->fill, length);
-  if (kind == TABLE && length) ((row *)(o + 1))->decoy = (uintptr_t)o;
+  if (kind == BLOB) memset(o + 1, s->fill, length);
   return o;
 }
 
-void object_check(const model *all, const art_mutator *m, const object *o) {
+void object_check(art_mutator *m, const object *o) {
   if (!o) return;
+  art_check(m, o);
   const shadow *s = o->shadow;
-  if (!s || art_type_of(m, o) != all->types[s->shape] || o->array.length != s->length) {
-    model_fail(all, "an object has the wrong type or length");
-  }
-  if (s->fixed_address && s->fixed_address != o) model_fail(all, "a non-moving object has moved");
+  expect(
+      s && art_type_of(m, o) == s->type && art_kind(o) == s->shape && o->array.length == s->length,
+      "an object has the wrong type or length");
+  expect(!s->fixed_address || s->fixed_address == o, "a non-moving object has moved");
+  expect(!relaxed_load(&s->is_destroyed), "a destroyed object can still be reached");
   const uint8_t *bytes = (const uint8_t *)(o + 1);
-  if (s->shape == BLOB && s->length && (bytes[0] != s->fill || bytes[s->length - 1] != s->fill)) {
-    model_fail(all, "a blob has the wrong bytes");
-  }
+  expect(s->shape != BLOB || !s->length || (bytes[0] == s->fill && bytes[s->length - 1] == s->fill),
+         "a blob has the wrong bytes");
 }
 
-void hold(atomic_flag *busy) {
-  while (atomic_flag_test_and_set_explicit(busy, memory_order_acquire)) sched_yield();
-}
-
-void let_go(atomic_flag *busy) {
-  atomic_flag_clear_explicit(busy, memory_order_release);
-}
-
-object *object_follow(const model *all, art_mutator *m, object *holder, size_t edge) {
-  shadow *s = holder->shadow;
-  if (!edge_count(s)) return NULL;
-  edge %= edge_count(s);
-  hold(&s->busy);
-  object *value = art_load(m, edge_slot(holder, edge));
-  const shadow *expected = s->edges[edge];
-  let_go(&s->busy);
-  if ((value ? value->shadow : NULL) != expected) model_fail(all, "a slot has the wrong object");
-  object_check(all, m, value);
-  return value;
-}
-
-void object_link(art_mutator *m, object *holder, size_t edge, object *value) {
-  shadow *s = holder->shadow;
-  if (!edge_count(s)) return;
-  edge %= edge_count(s);
-  hold(&s->busy);
-  art_store(m, holder, edge_slot(holder, edge), value);
-  s->edges[edge] = value ? value->shadow : NULL;
-  let_go(&s->busy);
-}
-
-static void check_whole(const model *all, art_mutator *m, const object *o) {
+void object_check_bytes(const object *o) {
   const shadow *s = o->shadow;
-  size_t links = 0, expected = 0;
-  for (size_t i = 0; i < s->length; i++) {
-    if (s->shape != BLOB) {
-      links += art_load(m, element_slot(o, i)) != NULL;
-    } else if (((const uint8_t *)(o + 1))[i] != s->fill) {
-      model_fail(all, "a blob has a wrong byte");
-    }
-  }
-  for (size_t i = 0; i < EDGES; i++) expected += s->edges[i] != NULL;
-  if (links != expected) model_fail(all, "an object has a stray reference");
+  expect(o->writes == s->writes, "a write to an object was lost");
+  expect(s->shape != BLOB || is_filled(o + 1, s->length, s->fill), "a blob has a wrong byte");
 }
 
-typedef struct {
-  object **objects;
-  size_t count, capacity;
-} stack;
+// ---- Edges
 
-static void push(stack *s, object *o) {
-  if (!o || o->shadow->visited) return;
-  o->shadow->visited = true;
-  if (s->count == s->capacity) {
-    s->capacity = 2 * s->capacity + 64;
-    s->objects = reallocarray(s->objects, s->capacity, sizeof *s->objects);
-  }
-  s->objects[s->count++] = o;
+edge edge_for(art_value value, const object *target) {
+  return (edge){shadow_of(target), target ? value & ~ART_ADDRESS_BITS : value, 0};
 }
 
-void object_check_graph(const model *all, art_mutator *m, object *o) {
-  stack unchecked = {0};
-  for (push(&unchecked, o); unchecked.count;) {
-    o = unchecked.objects[--unchecked.count];
-    object_check(all, m, o);
-    check_whole(all, m, o);
-    push(&unchecked, art_load(m, &o->contested));
-    for (size_t i = 0; i < edge_count(o->shadow); i++)
-      push(&unchecked, object_follow(all, m, o, i));
+object *edge_check(art_mutator *m, const edge *expected, art_value value) {
+  object *target = expected->target ? art_unbox(value) : NULL;
+  edge found = edge_for(value, target);
+  expect(found.target == expected->target, "a slot has the wrong object");
+  expect(found.bits == expected->bits, "a slot has the wrong bits");
+  object_check(m, target);
+  return target;
+}
+
+static row *row_of(const object *o, size_t index) {
+  return (row *)(o + 1) + index;
+}
+
+art_slot *object_slot(const object *o, size_t index) {
+  return o->shadow->shape == TABLE ? &row_of(o, index)->value : (art_slot *)(o + 1) + index;
+}
+
+object *object_follow(art_mutator *m, const object *holder, size_t index) {
+  const edge *expected = &holder->shadow->edges[index];
+  expect(holder->shadow->shape != TABLE || row_of(holder, index)->decoy == expected->decoy,
+         "a field that is no slot has changed");
+  return edge_check(m, expected, art_load_value(m, object_slot(holder, index)));
+}
+
+void object_note(object *holder, size_t index, edge held) {
+  edge *e = &holder->shadow->edges[index];
+  e->target = held.target;
+  e->bits = held.bits;
+}
+
+void object_link(art_mutator *m, object *holder, size_t index, art_value value, object *target) {
+  if (value == art_box(m, target)) {
+    art_store(m, holder, object_slot(holder, index), target);
+  } else {
+    art_store_value(m, holder, object_slot(holder, index), value);
   }
-  free(unchecked.objects);
+  object_note(holder, index, edge_for(value, target));
+  if (holder->shadow->shape == TABLE) {
+    holder->shadow->edges[index].decoy = row_of(holder, index)->decoy = value;
+  }
 }

@@ -1,125 +1,90 @@
-// Several threads change one graph at random, through thousands of cycles, and compare every load
-// with a model. ARTHEAP_TEST_SEED picks other programs, and ARTHEAP_TEST_SCALE makes them longer.
+// Threads use the whole API at random on one graph, through thousands of cycles, and compare all
+// that they see with a model. play.h has the settings, and `ninja soak` plays these for an hour.
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "art_heap/collect.h"
-#include "mutators/ledger.h"
-#include "tests/model/actor.h"
+#include "tests/model/play.h"
+#include "tests/support/delays.h"
 
-enum { STEPS_PER_VISIT = 2000 };
-
-typedef struct {
-  const char *name, *options;
-  unsigned threads;
-  uint64_t cycles;
-  size_t ballast_bytes;  // live throughout, to leave little room
-  art_encoding encoding;
-  bool
-      without_finalizers;  // then a weak reference is cleared only if its referent is gone for good
-  bool is_compacted;       // all the time, and each time as if the app had just come back to the
-                           // foreground
-} scenario;
-
-// Each visit to the heap is a new attachment, so threads come and go in the middle of cycles.
-static void *act(void *context) {
-  actor *a = context;
-  while (cycles_of(a->fixture) < a->world->cycles) {
-    a->m = art_attach(a->fixture->heap, NULL);
-    a->interned = art_keep(a->m, NULL);
-    for (size_t i = 0; i < ROOTS; i++) {
-      a->roots[i] = art_keep(a->m, NULL);
-      a->expected[i] = NULL;
-    }
-    for (size_t steps = pick(a, STEPS_PER_VISIT); steps > 0; steps--) step(a);
-    art_detach(a->m);
-  }
-  return NULL;
-}
-
-static uint64_t setting(const char *name, uint64_t otherwise) {
-  const char *text = getenv(name);
-  return text ? strtoull(text, NULL, 10) : otherwise;
-}
-
-static void compact_until_done(const world *w, fixture *f) {
-  mutator *m = mutator_of(f->m);
-  while (cycles_of(f) < w->cycles) {
-    art_unblock(f->m);
-    compact_further(m, &(compaction){.cause = ART_CAUSE_TRANSITION});
-    stall_forget(m);
-    art_block(f->m);
-    usleep(200);
-  }
-}
-
-static void run_actors(world *w, fixture *f, unsigned count, uint64_t seed, bool is_compacted) {
-  actor *actors = calloc(count, sizeof *actors);
-  pthread_t *threads = calloc(count, sizeof *threads);
-  art_block(f->m);
-  for (unsigned i = 0; i < count; i++) {
-    actors[i] = (actor){.world = w, .fixture = f, .random = seed * 1000 + i};
-    pthread_create(&threads[i], NULL, act, &actors[i]);
-  }
-  if (is_compacted) compact_until_done(w, f);
-  for (unsigned i = 0; i < count; i++) pthread_join(threads[i], NULL);
-  art_unblock(f->m);
-  free(threads);
-  free(actors);
-}
-
-static void play(scenario s) {
-  uint64_t scale = setting("ARTHEAP_TEST_SCALE", 1), seed = setting("ARTHEAP_TEST_SEED", 1);
-  world w = {.may_run_out = s.ballast_bytes,
-             .has_finalizers = !s.without_finalizers,
-             .cycles = s.cycles * scale};
-  if (UNDER_SANITIZER) w.cycles /= tested() == all_collectors[0] ? 4 : 10;
-  snprintf(
-      w.model.replay, sizeof w.model.replay,
-      "ARTHEAP_TEST_SEED=%lu ARTHEAP_TEST_SCALE=%lu unit-tests --filter shared_graph/%s_under_%s",
-      seed, scale, s.name, tested()->name);
-  fixture *f = fixture_open_encoded(s.options, s.encoding);
-  model_init(&w.model, f->heap);
-  for (size_t i = 0; i < HANDLES; i++) w.handles[i] = art_handle_new(f->m, NULL, NULL);
-  art_root ballast = new_list(f, f->m, s.ballast_bytes / sizeof(cell));
-
-  runtime_open(&w, f->m);
-
-  run_actors(&w, f, s.threads, seed, s.is_compacted);
-
-  expect_list(f->m, art_get(ballast), s.ballast_bytes / sizeof(cell));
-  for (size_t i = 0; i < HANDLES; i++) {
-    object_check_graph(&w.model, f->m, art_handle_get(f->m, w.handles[i]));
-    art_handle_free(f->m, w.handles[i]);
-  }
-  expect_sound(f->m);
-  art_set(ballast, NULL);
-  runtime_close(&w, f->m);
-  art_collect(f->m, ART_FULL);
-  cr_assert_eq(f->last_cycle.live_bytes, 0, "garbage outlived a full collection\n%s",
-               w.model.replay);
-  cr_assert_leq(stats_of(f).used_bytes, 128 * KIB);  // the arena may keep an empty page or two
-  fixture_close(f);
-  model_destroy(&w.model);
-}
-
-#define SCENARIO(test, ...)                       \
-  EachCollector(shared_graph, test) {             \
-    play((scenario){.name = #test, __VA_ARGS__}); \
+#define SCENARIO(test, ...)                   \
+  EachCollector(shared_graph, test) {         \
+    play((scenario){.options = __VA_ARGS__}); \
   }
 
-SCENARIO(matches_the_model, "-Xmx64m", 4, 5000)
-SCENARIO(matches_it_without_finalizers, "-Xmx64m", 4, 3000, .without_finalizers = true)
-SCENARIO(matches_it_on_one_thread, "-Xmx64m", 1, 3000)
-SCENARIO(matches_it_with_many_threads, "-Xmx256m", 24, 1000)
-SCENARIO(matches_it_with_several_daemons, "-Xmx64m -XX:GcThreads=3", 3, 2000, .encoding = NAN_BOXED)
-SCENARIO(matches_it_without_a_daemon, "-Xmx64m -XX:GcThreads=0", 3, 2000, .encoding = LOW_TAGGED)
-SCENARIO(matches_it_with_seeded_slices, "-Xmx64m -XX:GcSeed=7", 2, 2000)
-SCENARIO(matches_it_under_arts_policy, "-Xmx64m -XX:GcPolicy=art", 3, 2000)
-SCENARIO(matches_it_with_full_cycles_only, "-Xmx64m -Xgc:nogenerational_cc", 3, 2000)
-SCENARIO(matches_it_when_compactions_are_cancelled, "-Xmx64m", 3, 2000, .is_compacted = true)
-SCENARIO(matches_it_under_stress, "-Xmx64m -Xgc:gcstress=20", 3, 3000)
-SCENARIO(matches_it_in_a_nearly_full_heap, "-Xmx6m", 4, 1000, 4 * MIB)
-SCENARIO(is_faultless_to_check_mode, "-Xmx64m -Xgc:check -XX:ThreadSuspendTimeout=200000", 3, 1000,
+#define BUSY_LIFE "-XX:BackgroundDelayMs=0 -XX:HeapTrimDelayMs=1"
+
+SCENARIO(matches_the_model, "-Xmx64m", 4, 1500000, FINALIZERS)
+SCENARIO(matches_it_without_finalizers, "-Xmx64m", 4, 1000000)
+SCENARIO(matches_it_on_one_thread, "-Xmx64m", 1, 750000, FINALIZERS)
+SCENARIO(matches_it_with_many_threads, "-Xmx256m", 24, 750000, FINALIZERS)
+SCENARIO(matches_it_with_several_daemons, "-Xmx64m -XX:GcThreads=3", 3, 750000, FINALIZERS,
          .encoding = NAN_BOXED)
+SCENARIO(matches_it_without_a_daemon, "-Xmx64m -XX:GcThreads=0", 3, 750000, FINALIZERS,
+         .encoding = LOW_TAGGED)
+SCENARIO(matches_it_with_seeded_slices, "-Xmx64m -XX:GcSeed=7", 2, 750000, FINALIZERS)
+SCENARIO(matches_it_under_arts_policy, "-Xmx64m -XX:GcPolicy=art", 3, 750000, FINALIZERS)
+SCENARIO(matches_it_with_full_cycles_only, "-Xmx64m -Xgc:nogenerational_cc", 3, 750000, FINALIZERS)
+SCENARIO(matches_it_when_compactions_are_cancelled, "-Xmx64m", 3, 200000, FINALIZERS,
+         .is_compacted = true)
+SCENARIO(matches_it_under_stress, "-Xmx64m -Xgc:gcstress=20", 3, 80000, FINALIZERS)
+SCENARIO(matches_it_in_a_nearly_full_heap, "-Xmx6m", 4, 200000, FINALIZERS | TIGHT, 4 * MIB)
+SCENARIO(matches_it_through_the_life_cycle, "-Xmx128m -XX:HeapGrowthLimit=64m " BUSY_LIFE, 3,
+         500000, FINALIZERS | LIFE_CYCLE)
+SCENARIO(matches_it_with_a_zygote, "-Xmx128m", 3, 500000, FINALIZERS | ZYGOTE)
+SCENARIO(matches_it_across_forks, "-Xmx128m " BUSY_LIFE, 3, 200000, LIFE_CYCLE | ZYGOTE | FORKS)
+SCENARIO(is_faultless_to_check_mode, "-Xmx64m -Xgc:check -XX:ThreadSuspendTimeout=500000", 3,
+         200000, FINALIZERS, .encoding = NAN_BOXED)
+
+Test(shared_graph, matches_the_model_under_NoGC) {
+  play((scenario){.options = "-Xmx32m", 4, 40000, FINALIZERS | LIFE_CYCLE | ZYGOTE | TIGHT});
+}
+
+// CMS has a compactor, and so every kind of point. It takes a round or two.
+#if HAS_RACE_POINTS
+Test(race_points, are_all_reached_by_the_model_under_CMS) {
+  enum { MOST_GAMES = 20 };
+  setenv("ARTHEAP_TEST_DELAYS", "1", true);
+  race point = 0;
+  for (uint64_t game = 0; game < MOST_GAMES && point < RACE_POINT_COUNT; game++) {
+    play((scenario){"-Xmx64m", 3, 100000, FINALIZERS, .is_compacted = game % 2, .variation = game});
+    while (point < RACE_POINT_COUNT && delays_arrivals(point)) point++;
+  }
+  cr_assert_eq(point, RACE_POINT_COUNT, "nothing reaches point %d of base/race_points.h", point);
+}
+#endif
+
+// ---- The combinations that nobody thought of
+
+#define ONE_OF(random, ...) \
+  (const char *[]){__VA_ARGS__}[next_random(random) % COUNT_OF(((const char *[]){__VA_ARGS__}))]
+
+static void play_any_scenario(uint64_t variation) {
+  uint64_t seed =
+      scramble(test_setting("ARTHEAP_TEST_SEED", 1)) + variation + (uint8_t)tested()->name[1];
+  uint64_t *r = &seed;
+  const art_encoding encodings[] = {{0}, LOW_TAGGED, NAN_BOXED};
+  char options[384];
+  scenario s = {options, .steps = 100000, .variation = variation};
+  s.threads = 1 + next_random(r) % 8;
+  s.features = next_random(r) & (FINALIZERS | LIFE_CYCLE | ZYGOTE | TIGHT);
+  s.encoding = encodings[next_random(r) % COUNT_OF(encodings)];
+  s.ballast_bytes = next_random(r) % 3 ? 0 : MIB;
+  s.is_compacted = next_random(r) % 8 == 0;
+  const char *size = s.features & TIGHT ? ONE_OF(r, "-Xmx3m", "-Xmx5m") : "-Xmx96m";
+  const char *helpers =
+      tested() == all_collectors[0] ? "-XX:ConcGCThreads=1" : "-XX:ParallelGCThreads=2";
+  const char *threads =
+      ONE_OF(r, "", "-XX:GcThreads=0", "-XX:GcThreads=2", "-XX:GcSeed=3", helpers);
+  const char *policy = ONE_OF(r, "paced", "paced", "art", "fixed", "proportional", "membalancer");
+  const char *checks = ONE_OF(r, "measure", "nomeasure", "nogenerational_cc", "gcstress=300",
+                              "preverify,postverify", "presweepingverify");
+  const char *other = ONE_OF(r, "", BUSY_LIFE, BUSY_LIFE, "-XX:LowMemoryMode", "-XX:GcRecord",
+                             "-XX:LargeObjectSpace=disabled", "-XX:IgnoreMaxFootprint");
+  snprintf(options, sizeof options, "%s %s -XX:GcPolicy=%s -Xgc:%s %s", size, threads, policy,
+           checks, other);
+  play(s);
+}
+
+EachCollector(shared_graph, matches_it_under_random_options) {
+  for (uint64_t variation = 0; variation < 4; variation++) play_any_scenario(variation << 8);
+}

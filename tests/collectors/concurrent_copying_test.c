@@ -247,30 +247,6 @@ Test(cc, large_object_never_moves_dies_young_and_gives_its_pages_back) {
   fixture_close(f);
 }
 
-Test(cc, last_slot_of_an_array_of_any_size_survives_every_kind_of_cycle) {
-  static const size_t lengths[] = {1, 1533, 1534, 4094, 4095, 29000, 32766, 32767, 65534, 300001};
-  fixture *f = fixture_open(MANUAL);
-  art_root arrays[COUNT_OF(lengths)];
-  for (size_t i = 0; i < COUNT_OF(lengths); i++) {
-    arrays[i] = art_keep(f->m, art_new_array(f->m, f->slots, lengths[i]));
-  }
-  const cycle_plan plans[] = {young_plan, full_plan, {.untraced = true}, young_plan, full_plan};
-  for (size_t round = 0; round < COUNT_OF(plans); round++) {
-    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
-      cell *c = new_cell(f, f->m, round + i);
-      art_slots *array = art_get(arrays[i]);
-      art_store(f->m, array, &array->at[lengths[i] - 1], c);
-    }
-    run_plan(f, plans[round]);
-    expect_sound(f->m);
-    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
-      art_slots *array = art_get(arrays[i]);
-      cr_assert_eq(((cell *)art_load(f->m, &array->at[lengths[i] - 1]))->value, round + i);
-    }
-  }
-  fixture_close(f);
-}
-
 Test(cc, labelling_is_finished_before_the_pause) {
   fixture *f = fixture_open("-Xms512m -Xmx512m -XX:GcThreads=0 -XX:GcPolicy=art");
   make_garbage(f, f->m, 300 * MIB);

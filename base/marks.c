@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include "base/asan.h"
+
 static size_t storage_bytes(span memory) {
   return memory.bytes / BYTES_PER_MARK / 8;
 }
@@ -36,5 +38,25 @@ void mark_stretch(mark_bitmap marks, span memory, bool marked) {
     } else {
       atomic_fetch_and_explicit(word, ~bits, memory_order_relaxed);
     }
+  }
+}
+
+// The first unmarked address in [from, end), or `end`.
+static char *next_unmarked(mark_bitmap marks, char *from, char *end) {
+  while (from < end) {
+    size_t bit = mark_index(marks, from);
+    uint64_t ahead = ~relaxed_load(&marks.words[bit / 64]) >> (bit % 64);
+    if (ahead) return MIN(from + (size_t)__builtin_ctzll(ahead) * BYTES_PER_MARK, end);
+    from += (64 - bit % 64) * BYTES_PER_MARK;
+  }
+  return end;
+}
+
+void forbid_unmarked(mark_bitmap marks, span memory) {
+  if (!asan_is_present()) return;
+  char *end = memory.start + memory.bytes;
+  for (char *from = memory.start, *to; (from = next_unmarked(marks, from, end)) < end; from = to) {
+    to = next_marked(marks, from, end);
+    asan_forbid((span){from, (size_t)(to - from)});
   }
 }

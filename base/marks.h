@@ -29,6 +29,9 @@ void marks_release(mark_bitmap marks, span memory);
 // Sets or clears the marks of any stretch, while other threads may be marking beside it.
 void mark_stretch(mark_bitmap marks, span memory, bool marked);
 
+// Once the trace has ended: has ASan, if the program has it, forbid whatever is not marked.
+void forbid_unmarked(mark_bitmap marks, span memory);
+
 static inline size_t mark_index(mark_bitmap marks, const void *address) {
   return (size_t)((const char *)address - marks.start) / BYTES_PER_MARK;
 }

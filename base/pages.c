@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/asan.h"
 #include "base/units.h"
 
 size_t page_bytes(void) {
@@ -25,11 +26,14 @@ void pages_unmap(void *start, size_t bytes) {
 }
 
 void pages_release(span pages) {
+  if (madvise(pages.start, pages.bytes, MADV_DONTNEED) == 0) return;
   // The kernel refuses when the program has locked its memory.
-  if (madvise(pages.start, pages.bytes, MADV_DONTNEED) != 0) memset(pages.start, 0, pages.bytes);
+  asan_allow(pages);
+  memset(pages.start, 0, pages.bytes);
 }
 
 void pages_prefault(span pages) {
+  asan_allow(pages);
   madvise(pages.start, pages.bytes, MADV_HUGEPAGE);
   for (size_t at = 0, step = page_bytes(); at < pages.bytes; at += step) {
     ((volatile char *)pages.start)[at] = 0;

@@ -1,5 +1,6 @@
 #include "base/pool.h"
 
+#include "base/asan.h"
 #include "base/check.h"
 
 enum { CHUNKS_PER_HUGE_PAGE = HUGE_PAGE_BYTES / CHUNK_BYTES };
@@ -43,6 +44,7 @@ bool pool_init(pool *p, span chunks, size_t limit_bytes, bool delays_reuse) {
 }
 
 void pool_destroy(pool *p) {
+  asan_allow((span){p->chunks.start, p->high_water * CHUNK_BYTES});
   bitmap_destroy(&p->taken);
   bitmap_destroy(&p->cached);
 }
@@ -70,6 +72,7 @@ static bool affordable(const pool *p, size_t bytes, pool_use use) {
 // ---- Free chunks, with the lock held
 
 static void put_back(pool *p, size_t first, size_t count, bool resident) {
+  asan_forbid(chunk_span(p, first, count));
   bitmap_fill(&p->taken, first, first + count, false);
   p->lowest_free = MIN(p->lowest_free, first);
   if (!resident) return;
@@ -85,6 +88,7 @@ static bool pull_out(pool *p, size_t first, size_t count) {
   relaxed_sub(&p->cached_bytes, cached * CHUNK_BYTES);
   bitmap_fill(&p->cached, first, first + count, false);
   bitmap_fill(&p->taken, first, first + count, true);
+  p->high_water = MAX(p->high_water, first + count);
   return cached;
 }
 
@@ -147,6 +151,7 @@ char *pool_take(pool *p, size_t count, pool_use use, stall *s, bool *dirty) {
     spend(p, bytes, s);
   }
   unlock(&p->lock);
+  if (start) asan_allow((span){start, bytes});
   return start;
 }
 
@@ -157,6 +162,7 @@ void pool_give(pool *p, const char *start, size_t count, stall *s) {
   set_used(p, pool_used_bytes(p) - count * CHUNK_BYTES);
   relaxed_add(&p->cached_bytes, count * CHUNK_BYTES);
   if (p->delays_reuse && count == 1) {
+    asan_forbid(chunk_span(p, first, 1));
     if (p->quarantine_in - p->quarantine_out == QUARANTINE_CHUNKS) end_oldest_quarantine(p);
     p->quarantine[p->quarantine_in++ % QUARANTINE_CHUNKS] = (uint32_t)first;
   } else {

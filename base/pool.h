@@ -35,6 +35,7 @@ typedef struct {
   size_t lowest_free;              // no chunk below this is free
   size_t lowest_cached;
   size_t highest_cached;
+  size_t high_water;  // no chunk from this one on has ever been taken
 
   bool delays_reuse;  // free chunks wait their turn in the quarantine, and count as cached
   uint32_t quarantine[QUARANTINE_CHUNKS];

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/asan.h"
+
 // Releasing takes about 100 microseconds a mebibyte, so a huge object goes in pieces.
 #define RELEASE_STEP_BYTES (256 * KIB)
 
@@ -16,6 +18,7 @@ bool los_init(large_space *space, span addresses, pool *p, bool delays_reuse) {
 }
 
 void los_destroy(large_space *space) {
+  asan_allow((span){space->addresses.start, space->high_water * LOS_UNIT_BYTES});
   bitmap_destroy(&space->used);
 }
 
@@ -45,6 +48,7 @@ static char *place(large_space *space, size_t bytes) {
   if (first == space->used.bits) return NULL;
   bitmap_fill(&space->used, first, first + units, true);
   space->next_unit = first + units;
+  space->high_water = MAX(space->high_water, space->next_unit);
   return space->addresses.start + first * LOS_UNIT_BYTES;
 }
 
@@ -57,6 +61,7 @@ void *los_take(large_space *space, size_t bytes, stall *s) {
   size_t needed = start ? private_pages(space, (span){start, bytes}).bytes : 0;
   unlock(&space->lock);
   pool_refund(space->pool, charged - needed, s);
+  if (start) asan_allow((span){start, bytes});
   return start;
 }
 
@@ -72,6 +77,7 @@ static size_t vacate(large_space *space, span memory) {
   } else {
     memset(memory.start, 0, memory.bytes);
   }
+  asan_forbid(memory);
   size_t first = unit_of(space, memory.start);
   bitmap_fill(&space->used, first, unit_of(space, end), false);
   if (!space->delays_reuse) space->next_unit = MIN(space->next_unit, first);

@@ -15,6 +15,7 @@ typedef struct {
   pthread_mutex_t lock;  // guards the rest
   bitmap used;           // memory that is not is all zero
   size_t next_unit;      // where the search for a gap resumes
+  size_t high_water;     // no unit from this one on has ever been used
 } large_space;
 
 // Returns false if the system refuses. Destroying is safe after that, and on a zeroed space.

@@ -7,15 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/asan.h"
 #include "base/check.h"
 #include "malloc_space/jemalloc.h"
-
-#if __has_include(<sanitizer/asan_interface.h>)
-#include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(start, bytes) ((void)0)
-#define ASAN_UNPOISON_MEMORY_REGION(start, bytes) ((void)0)
-#endif
 
 enum {
   BLOCK_ALIGNMENT = 16,
@@ -230,8 +224,7 @@ pthread_mutex_t *arena_lock(arena *a) {
 void arena_destroy(arena *a) {
   if (!a) return;
   close_arena(a);
-  // Poison would outlive the mapping.
-  ASAN_UNPOISON_MEMORY_REGION(a->addresses.start, a->extent_bytes);
+  asan_allow((span){a->addresses.start, a->extent_bytes});
   refund(a, a->charged_pages, NULL);
   pages_unmap(a->blocks_on_page, page_table_bytes(a));
   pages_unmap(a->set_aside, MAX_SET_ASIDE * sizeof *a->set_aside);
@@ -297,7 +290,7 @@ void *arena_take(arena *a, size_t bytes, stall *s) {
   char *block = is_open ? place_block(a, bytes, s) : NULL;
   unlock_and_count(a);
   if (!block) return NULL;
-  ASAN_UNPOISON_MEMORY_REGION(block, bytes);
+  asan_allow((span){block, bytes});
   return memset(block, 0, bytes);
 }
 
@@ -318,7 +311,7 @@ static size_t free_block(arena *a, char *block, stall *s) {
   CHECK(span_holds(a->addresses, (uintptr_t)block));
   if (is_frozen(a, block)) return 0;
   size_t bytes = paid_bytes_of(a, block);
-  ASAN_POISON_MEMORY_REGION(block, bytes);
+  asan_forbid((span){block, bytes});
   if (a->pool->delays_reuse && !has_own_pages(a, bytes)) {
     if (a->set_aside_count >= QUARANTINE_BLOCKS) give_back_set_aside(a, 0);
     a->set_aside[a->set_aside_count++] = block;

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "artheap.h"
+#include "base/asan.h"
 
 #define HEADER_FORWARDED ((uint64_t)1)
 #define HEADER_STAYS ((uint64_t)2)
@@ -20,6 +21,7 @@ enum { HEADER_TYPE_SHIFT = 16, HEADER_HASH_SHIFT = 32, MAX_TYPES = 1 << 16 };
 #define POISON_WORD 0xBADDB01DBADDB01DULL
 
 static inline void poison(void *start, size_t bytes) {
+  asan_allow((span){(char *)start, bytes});  // its gaps too; freeing forbids it all again
   for (size_t i = 0; i < bytes / sizeof(uint64_t); i++) ((uint64_t *)start)[i] = POISON_WORD;
 }
 

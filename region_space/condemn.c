@@ -119,6 +119,7 @@ static size_t count_live_bytes(const region_reaper *reaper, region *r, char *sta
     relaxed_store(&r->retained, false);
     clear_stays_flags(reaper->types, reaper->space->marks, memory);
   }
+  if (!r->run_length) forbid_unmarked(reaper->space->marks, memory);
   size_t marked = collect_marks(reaper->space->marks, memory);
   if (!marked) return 0;
   if (r->run_length || relaxed_load(&r->pins)) return REGION_BYTES;  // copying can gain nothing

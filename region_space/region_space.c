@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/asan.h"
 #include "base/check.h"
 
 bool region_space_init(region_space *space, address_space *addresses, pool *p) {
@@ -49,6 +50,7 @@ static bool open_new_region(region_space *space, region_age age, stall *s) {
   bool dirty;
   char *start = pool_take(space->pool, 1, age == OLD_REGIONS ? FOR_COPIES : FOR_PROGRAM, s, &dirty);
   if (!start) return false;
+  asan_forbid((span){start, REGION_BYTES});
   enlist(space, start, age, 0);
   space->open[age] = (art_cursor){start, start + REGION_BYTES};
   return true;
@@ -59,6 +61,7 @@ static span cut_piece(region_space *space, region_age age, size_t bytes) {
   art_cursor *open = &space->open[age];
   span piece = {open->next, MIN(bytes, cursor_room(open))};
   open->next += piece.bytes;
+  asan_allow(piece);
   space->regions[region_index(space, piece.start)].filled_bytes += (uint32_t)piece.bytes;
   if (age == YOUNG_REGIONS) relaxed_store(&space->unused_bytes, cursor_room(open));
   return piece;

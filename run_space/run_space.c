@@ -1,5 +1,6 @@
 #include "run_space/run_space.h"
 
+#include "base/asan.h"
 #include "base/check.h"
 
 static size_t chunk_count(const run_space *space) {
@@ -44,6 +45,7 @@ static bool add_chunk(run_space *space, pool_use use, stall *s) {
   bool dirty;
   char *start = pool_take(space->pool, 1, use, s, &dirty);
   if (!start) return false;
+  asan_forbid((span){start, CHUNK_BYTES});
   size_t first_run = run_index(space, start), end = first_run / RUNS_PER_CHUNK + 1;
   touch_marks(space->addresses->marks, start);
   bool watched = space->watches_all || use == FOR_COPIES;
@@ -109,6 +111,7 @@ span run_next_hole(const run_space *space, run *r, size_t most_bytes) {
   bytes = (size_t)(next_marked(space->swept, from, from + bytes) - from);
   r->next_offset = (uint16_t)((size_t)(from - start) + bytes);
   r->hole_bytes -= (uint16_t)bytes;
+  asan_allow((span){from, bytes});
   return (span){from, bytes};
 }
 

@@ -206,6 +206,7 @@ bool sweeper_sweep(run_sweeper *sweeper, sweep_rule rule, size_t *freed_bytes, s
     run *r = batch[count++] = (run *)link;
     if (sweeper->poisons && rule != KEEP_ALL) poison_the_dead(space, r);
     size_t hole_bytes = run_capacity_bytes(r) - settle_marks(space, r, rule);
+    forbid_unmarked(space->swept, (span){run_start(space, r), RUN_BYTES});
     *freed_bytes += excess(hole_bytes, r->hole_bytes);
     r->hole_bytes = (uint16_t)hole_bytes;
     r->next_offset = 0;

@@ -12,12 +12,23 @@
 
 // A thread that loses the race for an object may still be reading it when the winner has flagged it
 // to stay and begun to write. As under a sequence lock, the failed swap of the header throws that
-// copy away unseen. TSan cannot know that, so it is shown the writes of a copy and not the reads.
+// copy away unseen. TSan cannot know that, so it is not shown these reads. To keep the loser out
+// would take a second swap for every copy, or a barrier that waits for another thread.
 __attribute__((no_sanitize("thread"), unused)) static inline uint64_t read_unvalidated(
     const char *from) {
   uint64_t word;
   __builtin_memcpy(&word, from, sizeof word);
   return word;
+}
+
+// The winner of a copy makes them again in TSan's sight, so only those that are thrown away escape.
+ALWAYS_INLINE void show_reads_to_tsan(const char *from, size_t bytes) {
+#ifdef ART_UNDER_TSAN
+  for (size_t at = sizeof(art_header); at < bytes; at += sizeof(uint64_t)) {
+    __asm__ volatile("" : : "r"(*(const volatile uint64_t *)(from + at)));
+  }
+#endif
+  (void)from, (void)bytes;
 }
 
 ALWAYS_INLINE void copy_body(char *to, const char *from, size_t bytes) {
@@ -122,6 +133,7 @@ ALWAYS_INLINE void *evacuate(engine_worker *w, void *object, unsigned label, boo
       w->copy_cursor.next = copy;
     return settled_address(object, header);
   }
+  show_reads_to_tsan(object, bytes);
   w->tally.copied_bytes += bytes;
   turn_grey(w, object, copy, header, bytes, was_young(w, object, label));
   return copy;

@@ -240,7 +240,10 @@ EachCollector(stress, every_allocation_and_poll_moves_old_objects_and_poisons_th
       new_cell(f, f->m, 0);
     }
     cr_assert_eq(((cell *)art_get(kept))->value, 6);
-    for (size_t j = 0; j <= i; j++) cr_assert_eq(seen[j]->value, can_move() ? POISON_WORD : 6);
+    for (size_t j = 0; j <= i; j++) {
+      asan_allow((span){(char *)seen[j], sizeof(cell)});
+      cr_assert_eq(seen[j]->value, can_move() ? POISON_WORD : 6);
+    }
   }
   fixture_close(f);
 }

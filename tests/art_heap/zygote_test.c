@@ -242,6 +242,7 @@ EachCollector(zygote, objects_still_die_but_their_memory_is_not_reused) {
   collect_routinely(f);
   art_make_zygote(m);
   collect_routinely(f);
+  asan_allow((span){(char *)dead, sizeof *dead});
   cr_assert_eq(dead->value, 7);
   fixture_close(f);
 }

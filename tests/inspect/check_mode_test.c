@@ -62,6 +62,7 @@ WRONG_UNDER_CC(a_holder_that_has_moved, "",
                "art_load at cell.other: the holder is a stale 'cell'") {
   cell *c = old_cell(f, m);
   art_collect(m, ART_FULL);
+  asan_allow((span){(char *)c, sizeof *c});  // or ASan would report it first
   art_load(m, &c->other);
 }
 

@@ -4,17 +4,18 @@
 #include "tests/support/fixture.h"
 
 static fixture *f;
+static art_root kept;
 static cell *old;
 
 static void set_up(void) {
   f = fixture_open("-Xms16m -Xmx16m -XX:GcThreads=0");
-  art_root kept = art_keep(f->m, new_cell(f, f->m, 1));
+  kept = art_keep(f->m, new_cell(f, f->m, 1));
   art_collect(f->m, ART_YOUNG);
   old = art_get(kept);
 }
 
 static void tear_down(void) {
-  old->next.bits = 0;
+  ((cell *)art_get(kept))->next.bits = 0;
   fixture_close(f);
 }
 

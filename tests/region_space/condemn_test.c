@@ -172,5 +172,6 @@ Test(reaper, poison_covers_what_was_handed_out) {
   uint64_t *words = (uint64_t *)allocate(YOUNG_REGIONS, 16);
   flip((region_choice){.room_bytes = MIB});
   sweep(true);
+  asan_allow((span){(char *)words, 3 * sizeof *words});
   cr_assert(words[0] == POISON_WORD && words[1] == POISON_WORD && words[2] == 0);
 }

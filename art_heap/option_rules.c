@@ -9,9 +9,13 @@
 
 // ---- Sizes
 
-// A heap reserves six times its limit in addresses, and leaves half of those to the program.
+// Of addresses, what a heap with one thread reserves whatever its limit.
+#define FIXED_ADDRESS_BYTES (512 * MIB)
+
+// A heap reserves six times its limit besides, and leaves as much again to the program.
 static size_t default_maximum_bytes(void) {
-  size_t by_memory = machine_memory_bytes() / 4, by_addresses = machine_address_space_bytes() / 12;
+  size_t by_memory = machine_memory_bytes() / 4;
+  size_t by_addresses = excess(machine_address_space_bytes(), FIXED_ADDRESS_BYTES) / 12;
   return clamp(round_down(MIN(by_memory, by_addresses), MIB), MIN_HEAP_BYTES, MAX_HEAP_BYTES);
 }
 

@@ -107,11 +107,13 @@ void art_heap_stats(art_heap *heap, art_stats *stats);
 // ---- Threads
 
 // Lets the calling thread use the heap. Returns NULL if it already does, or if the system refuses.
-// To a heap, work in another heap is a wait like any other: threads that share several must be
-// blocked in all but one, or each may wait for ever for the other to stop.
+// To a heap, work in another heap is a wait like any other, so block in all but the one in use.
+// Two threads that did not could deadlock, so a heap lets only the first do that: for a second, the
+// calls that may collect fail with ART_BAD_STATE.
 art_mutator *art_attach(art_heap *heap, art_error *error);
 
-// Drops the thread's roots and frees `m`. A thread that exits is detached for you.
+// Drops the thread's roots and frees `m`. A thread that exits or is cancelled is detached for you.
+// No call of the library's is a cancellation point, though a finalizer may have one.
 void art_detach(art_mutator *m);
 
 // Between these two the thread touches no object, root or handle, and the collector never waits

@@ -62,7 +62,8 @@ void art_unpin(art_mutator *m, art_pin *pin);
 //
 // A set belongs to the thread that added or resumed it. That thread reads and writes it freely,
 // with no barrier, and leaves it in order at every call that may collect. The collector visits it
-// during such a call, or from another thread while its own is blocked or the set is parked.
+// during such a call, or from another thread while its own is blocked or the set is parked. So
+// a thread whose set lies on its C stack must remove it, or detach, before that frame is unwound.
 
 typedef struct art_roots art_roots;
 typedef struct art_visitor art_visitor;

@@ -21,9 +21,10 @@
 #endif
 
 // A slot's load pairs with the release that stored it. Whatever is read through the reference has
-// an address that depends on it, which both processors keep in order; TSan needs to be told.
+// an address that depends on it, which both processors keep in order. TSan needs to be told, and
+// so does the model of weak memory; otherwise compilers would make a costly acquire of it.
 #ifdef ART_UNDER_TSAN
-#define ART_SLOT_LOAD_ORDER __ATOMIC_ACQUIRE
+#define ART_SLOT_LOAD_ORDER __ATOMIC_CONSUME
 #else
 #define ART_SLOT_LOAD_ORDER __ATOMIC_RELAXED
 #endif

@@ -125,6 +125,10 @@ rule man_page
   command = scripts/man-page $in $version >$out.new && mv $out.new $out
   description = MAN $out
 
+rule twin
+  command = scripts/build-twin $out $in
+  description = TWIN $out
+
 rule archive
   command = rm -f $out && $ar qcs $out $in
   description = AR $out
@@ -199,10 +203,10 @@ build $out/$SONAME: symlink $out/libartheap.so
 END
 }
 
-# Every folder of perf/ but these is a part of artgc.
+# Every folder of perf/ but the twins, which are compiled in three ways.
 perf_parts() {
   for folder in perf/*/; do
-    case $folder in perf/bench/ | perf/twins/) ;; *) echo "${folder%/}" ;; esac
+    [ "$folder" = perf/twins/ ] || echo "${folder%/}"
   done
 }
 
@@ -222,11 +226,10 @@ compile_report_assets() {
 }
 
 emit_programs() {
-  compile "lox perf/bench $(perf_parts) examples" '$strict_flags'
+  compile "lox $(perf_parts) examples" '$strict_flags'
   compile perf/twins '$strict_flags -DTWIN_LIBC'
   # An archive, from which each program and the unit tests take what they need.
   parts=$(objects_of "lox perf/twins $(perf_parts)" | without_main)
-  [ ! -f perf/bench/statistics.c ] || parts="$parts $out/obj/perf/bench/statistics.o"
   echo "build $out/obj/clients.a: archive $parts"
   clients="$out/obj/clients.a $out/libartheap.a"
 
@@ -241,7 +244,11 @@ emit_programs() {
 emit_benchmarks() {
   compile perf/twins '$strict_flags -DTWIN_BOEHM' obj-boehm libgc-dev
   compile perf/twins '$strict_flags -DTWIN_MALLOC' obj-malloc libjemalloc-dev
-  program bench "$(objects_of perf/bench) $clients" '-ljansson -lm'
+  compile lox '$strict_flags -include perf/lox/bare.h' obj-bare
+  program artlox-bare "$(objects_of lox obj-bare) $out/libartheap.a" "$libedit -lm"
+  program microbench "$out/obj/perf/micro/main.o $clients" '-ljansson -lm'
+  echo "build $out/twin-java.jar: twin $(find_in perf/twins/java -name '*.java' | tr '\n' ' ')"
+  echo "build $out/twin-go: twin $(find_in perf/twins/go -name '*.go' ! -name '*_test.go' | tr '\n' ' ')"
   program twin-boehm "$(objects_of perf/twins obj-boehm) $clients" '-lgc -ljansson -lm'
   # jemalloc must come before any other library that defines malloc, and must not be dropped.
   program twin-malloc "$(objects_of perf/twins obj-malloc) $clients" \
@@ -261,11 +268,10 @@ emit_examples() {
 # The tests take the library's objects rather than its archive, so that they can call internals.
 emit_unit_tests() {
   compile tests "$jemalloc_flags" obj libcriterion-dev
-  bench=$(objects_of perf/bench | without_main)
   # tests/build has whole programs, which its scripts build against an installed library.
   tests=$(objects_of tests | sed "s|$out/obj/tests/build/[^ ]*||g")
   tests=$(echo "$tests" | sed "s|$out/obj/tests/fuzz/[^ ]*||g")
-  program unit-tests "$tests $library $bench $out/obj/clients.a" '-lcriterion -ledit -ljansson -lm'
+  program unit-tests "$tests $library $out/obj/clients.a" '-lcriterion -ledit -ljansson -lm'
 }
 
 # fuzzer NAME INPUTS [FLAGS]
@@ -307,15 +313,17 @@ END
 
 emit_native_targets() {
   cat <<END
-build benchmarks: phony $out/artgc $out/twin-boehm $out/twin-malloc $out/bench
+build benchmarks: phony $out/artgc $out/twin-boehm $out/twin-malloc $out/microbench \$
+  $out/artlox $out/artlox-bare
+build peers: phony benchmarks $out/twin-java.jar $out/twin-go
 build all: phony products man benchmarks $out/unit-tests $examples
 
 build unit-test: run $out/unit-tests
   command_line = $out/unit-tests
 build test: run all
   command_line = scripts/run-tests $out
-build bench: run benchmarks
-  command_line = $out/bench
+build bench: run peers
+  command_line = $out/artgc compare --peers all --rounds 9 --fresh -o $out/bench.json
 build fuzz: run
   command_line = scripts/fuzz
 build lint: run $out/generated/commit.h

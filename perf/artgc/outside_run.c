@@ -66,7 +66,7 @@ exit_status outside_run(arena *memory, const subject *s, const measurement_setup
                         json_t **run) {
   plan p = {.memory = memory, .pins = setup->pins, .grows = setup->grows, .echoes_errors = true};
   row r = {.subject = s, .label = "", .options = options_of(memory, setup)};
-  const char *refusal = trial_refusal(&p, &r);
+  const char *refusal = trial_refusal(&p, &r, &r.limit_bytes);
   if (refusal) command_reject("%s", refusal);
   if (setup->trace_path) {
     r.options = words_with(memory, r.options, trace_option(memory, setup->trace_path));

@@ -42,6 +42,21 @@ static bool write_csv(const plan *p, const grid *grids) {
   return false;
 }
 
+static void print_peers(const plan *p, const grid *grids, FILE *out) {
+  for (const peer *who = p->peers.at; who < p->peers.at + p->peers.count; who++) {
+    const char *version = NULL;
+    for (const grid *g = grids; g < grids + p->subject_count; g++) {
+      for (const row *r = g->rows; r < g->rows + g->row_count; r++) {
+        if (r->peer == who && r->version && g->subject->builtin) version = r->version;
+      }
+    }
+    if (version) fprintf(out, "%s is %s.\n", who->name, version);
+  }
+  for (size_t i = 0; i < p->peers.missing.count; i++) {
+    fprintf(out, "Missing peer %s\n", p->peers.missing.at[i]);
+  }
+}
+
 static void print_results(const plan *p, const grid *grids, const journal *j) {
   FILE *notes = prints_csv(p) ? stderr : stdout;
   if (prints_csv(p)) {
@@ -50,6 +65,7 @@ static void print_results(const plan *p, const grid *grids, const journal *j) {
     for (size_t i = 0; i < p->subject_count; i++) table_print(p, &grids[i]);
     putchar('\n');
   }
+  print_peers(p, grids, notes);
   if (j->machine) fprintf(notes, "Measured on %s.\n", j->machine);
   for (size_t i = 0; i < j->warnings.count; i++) fprintf(notes, "Warning: %s\n", j->warnings.at[i]);
   if (j->path && j->added + j->resumed) {
@@ -81,6 +97,7 @@ static exit_status run_plan(const plan *p, int *interruption) {
   }
   if (p->tells_story && !prints_csv(p)) story_print(p, stdout);
   fflush(stdout);
+  for (size_t i = 0; i < p->peers.missing.count; i++) warnx("without %s", p->peers.missing.at[i]);
   if (j.resumed) {
     warnx("%s has %zu of these runs already; --fresh would measure them again", j.path, j.resumed);
   }

@@ -50,7 +50,7 @@ static void write_run(const plan *p, const row *r, unsigned round,
     write_number(o->figures.of[f] / figure_kinds[f].unit_size, out);
   }
   for (cost c = 0; c < COST_COUNT; c++) {
-    write_number(overhead_of(baselines[c], o->figures.of[baselines[c].total]), out);
+    write_number(r->peer ? NAN : overhead_of(baselines[c], o->figures.of[baselines[c].total]), out);
   }
   write_text(",", r->setup, out);
   fputc('\n', out);

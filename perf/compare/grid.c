@@ -7,6 +7,7 @@
 
 #include "perf/compare/story.h"
 #include "perf/compare/trial.h"
+#include "perf/harness/quantity.h"
 
 // The combinations of the plan's axes for one workload, while they are tried.
 typedef struct {
@@ -47,7 +48,7 @@ static bool is_parameter(const axis *a) {
 // Returns why not, or NULL.
 static const char *refusal_of(const plan *p, row *r) {
   describe(p, r);
-  return trial_refusal(p, r);
+  return trial_refusal(p, r, &r->limit_bytes);
 }
 
 static void add_warning(survey *s, const char *what, const char *why) {
@@ -139,6 +140,29 @@ static void add_row(const plan *p, grid *g, row r, const char *heap_multiple) {
   g->rows[g->row_count++] = r;
 }
 
+// Every peer runs once at each limit that artheap's rows have, from `first` on.
+static void add_peers(const plan *p, grid *g, const row *first) {
+  const row *end = g->rows + g->row_count;
+  bool one_limit = true;
+  for (const row *r = first; r < end; r++) one_limit &= r->limit_bytes == first->limit_bytes;
+  for (const row *rival = first; rival < end; rival++) {
+    const row *same = first;
+    while (same->limit_bytes != rival->limit_bytes) same++;
+    if (same != rival) continue;
+    for (const peer *who = p->peers.at; who < p->peers.at + p->peers.count; who++) {
+      if (!peer_runs(who, g->subject)) continue;
+      row r = {.subject = g->subject, .label = who->name, .peer = who, .rival = rival};
+      r.limit_bytes = rival->limit_bytes;
+      if (g->subject->script) r.options = rival->options;
+      if (!one_limit) {
+        r.label =
+            arena_format(p->memory, "%s %s", who->name, quantity_bytes((double)r.limit_bytes).text);
+      }
+      add_row(p, g, r, rival->heap_multiple);
+    }
+  }
+}
+
 static grid make_grid(const plan *p, const subject *of, words *warnings) {
   size_t combinations = count_combinations(p);
   survey s = {.plan = p, .subject = of};
@@ -151,10 +175,13 @@ static grid make_grid(const plan *p, const subject *of, words *warnings) {
   *warnings = words_with_all(p->memory, *warnings, s.warnings);
 
   size_t sizes = p->heap_multiples.count ? p->heap_multiples.count : 1;
-  grid g = {.subject = of, .rows = arena_alloc(p->memory, sizes * s.accepted_count, sizeof(row))};
+  size_t most_rows = sizes * s.accepted_count * (1 + p->peers.count);
+  grid g = {.subject = of, .rows = arena_alloc(p->memory, most_rows, sizeof(row))};
+  if (plan_has_peers(p) && !p->axis_count) s.accepted->label = "artheap";
   for (size_t size = 0; size < sizes; size++) {
     const char *multiple = p->heap_multiples.count ? p->heap_multiples.at[size] : NULL;
     for (size_t i = 0; i < s.accepted_count; i++) add_row(p, &g, s.accepted[i], multiple);
+    add_peers(p, &g, g.rows + g.row_count - s.accepted_count);
   }
   return g;
 }
@@ -170,7 +197,7 @@ grid *grids_make(const plan *p) {
 }
 
 size_t row_limit_bytes(const row *r) {
-  if (!r->heap_multiple) return 0;
+  if (!r->heap_multiple) return r->peer && r->subject->builtin ? r->limit_bytes : 0;
   double limit_kib = strtod(r->heap_multiple, NULL) * (double)r->minimum_bytes / 1024;
   return (size_t)round(limit_kib) * 1024;
 }
@@ -183,6 +210,17 @@ size_t row_samples(const plan *p, const row *r, figure f, double *samples) {
   size_t count = 0;
   for (const outcome *o = r->rounds; o < r->rounds + p->rounds; o++) {
     if (outcome_is(o, "ok") && !isnan(o->figures.of[f])) samples[count++] = o->figures.of[f];
+  }
+  return count;
+}
+
+size_t row_ratios(const plan *p, const row *r, figure f, double *ratios) {
+  size_t count = 0;
+  for (unsigned round = 0; round < p->rounds; round++) {
+    const outcome *theirs = &r->rounds[round], *ours = &r->rival->rounds[round];
+    if (!outcome_is(theirs, "ok") || !outcome_is(ours, "ok")) continue;
+    double ratio = theirs->figures.of[f] / ours->figures.of[f];
+    if (isfinite(ratio)) ratios[count++] = ratio;
   }
   return count;
 }

@@ -58,6 +58,9 @@ static const char *setup_of(const plan *p, const row *r) {
   } settings[] = {
       {p->grows, "--grow", NULL},
       {p->idles && builtin == &catalogue[WORKLOAD_FRAMES], "--idle", NULL},
+      {r->peer, "--peer", r->peer ? r->peer->name : NULL},
+      {r->peer, r->peer ? words_join(memory, r->peer->command, " ") : NULL,
+       r->heap_multiple ? NULL : arena_format(memory, "at %zu", r->limit_bytes)},
       {p->finds_minimums, "--min-heap", NULL},
       {r->heap_multiple, "--heaps", r->heap_multiple},
       {p->pins.workload_cores, "--pin", p->pins.workload_cores},
@@ -88,6 +91,9 @@ static uint64_t identify_rows(const plan *p, grid *grids) {
       const char *policy = words_last_with(r->options, POLICY_PREFIX);
       uint64_t hash = of_subject;
       if (policy && strchr(policy, '/')) hash = hash_file(hash, policy + strlen(POLICY_PREFIX));
+      for (size_t i = 0; r->peer && i < r->peer->files.count; i++) {
+        hash = hash_file(hash, r->peer->files.at[i]);
+      }
       r->setup = setup_of(p, r);
       r->fingerprint = arena_format(p->memory, "%016" PRIx64, hash);
       whole = hash_text(hash_text(whole, r->setup), r->fingerprint);
@@ -120,6 +126,9 @@ static void note(journal *j, row *r, unsigned round, const json_t *run) {
   if (run_is_ok(run)) figures_read(run, &o->figures);
   double minimum_bytes = run_number(run, "minimum_heap_bytes");
   if (minimum_bytes >= 1 && minimum_bytes < 0x1p48) r->minimum_bytes = (size_t)minimum_bytes;
+  if (r->peer && *run_text(run, "collector")) {
+    r->version = arena_printable(j->plan->memory, run_text(run, "collector"));
+  }
   note_conditions(j, run);
 }
 

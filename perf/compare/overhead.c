@@ -16,6 +16,7 @@ overhead_baseline overhead_baseline_of(const plan *p, const grid *g, cost c) {
   overhead_baseline least = none;
   if (c == COST_WALL && subject_is_scheduled(g->subject, p->request.load)) return none;
   for (const row *r = g->rows; r < g->rows + g->row_count; r++) {
+    if (r->peer) continue;  // another program, whose own work costs something else
     double samples[STATISTICS_MAX_SAMPLES];
     size_t count = 0;
     for (const outcome *o = r->rounds; o < r->rounds + p->rounds; o++) {

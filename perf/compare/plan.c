@@ -26,6 +26,7 @@ void plan_print_help(void) {
       "Example:\n"
       "  artgc compare buffer --collectors CC,CMS,SS --heaps 2.5,4 -o buffer.json\n"
       "  artgc compare cache app.lox --policies paced,proportional --param factor=1.5,3\n"
+      "  artgc compare trees buffer --peers all --rounds 9\n"
       "  artgc compare --vary -XX:GcThreads=0,1,2 -- ./my-vm input.txt\n\n");
   catalogue_print(WORKLOAD_COUNT);
   printf(
@@ -41,6 +42,13 @@ void plan_print_help(void) {
       "  --command WORDS     a program that links artheap, as a workload. Quotes group its\n"
       "                      words, and nothing is expanded\n"
       "  --shell LINE        the same, run by /bin/sh\n"
+      "  --peer NAME=WORDS   any twin program, or for scripts another artlox, as a peer; {limit}\n"
+      "                      in its words stands for the heap's limit in bytes\n"
+      "  --peers LIST        also run other memory managers at the same limit, by default on "
+      "every\n"
+      "                      workload but fragment. Write all for those that are installed, of:\n");
+  peers_print_names();
+  printf(
       "\nHow to run it:\n"
       "  --rounds N          runs of each combination; by default %d\n"
       "  --timeout SECONDS   after which a run counts as hung; by default %d\n"
@@ -171,6 +179,10 @@ static bool take_axis(plan *p, command_line *line) {
     add_varied(p, text);
   } else if ((text = command_take_value(line, "--heaps"))) {
     add_heap_multiples(p, parse_list(p, "--heaps", text));
+  } else if ((text = command_take_value(line, "--peers"))) {
+    peers_add_known(p->memory, &p->peers, parse_list(p, "--peers", text));
+  } else if ((text = command_take_value(line, "--peer"))) {
+    peers_add_users(p->memory, &p->peers, text);
   }
   return text;
 }
@@ -267,13 +279,28 @@ static void refuse_contradictions(const plan *p) {
   }
 }
 
+static void refuse_idle_peers(const plan *p) {
+  if (plan_has_peers(p) && p->finds_minimums) command_reject("--min-heap is not for peers");
+  for (const peer *who = p->peers.at; who < p->peers.at + p->peers.count; who++) {
+    bool runs = false;
+    for (size_t i = 0; i < p->subject_count; i++) runs |= peer_runs(who, &p->subjects[i]);
+    if (!runs) command_reject("peer '%s' can run none of these workloads", who->name);
+  }
+}
+
 static void fill_in_defaults(plan *p) {
   if (p->heap_multiples.count) p->finds_minimums = false;
+  if (plan_has_peers(p) && !p->subject_count) {
+    for (workload_id id = 0; id < COMPARED_WORKLOAD_COUNT; id++) {
+      add_subject(p, subject_named(p->memory, catalogue[id].name));
+    }
+  }
   if (!p->subject_count && !p->axis_count && !p->heap_multiples.count && !p->finds_minimums) {
     story_plan(p);
   }
   if (!p->subject_count) add_subject(p, subject_named(p->memory, "frames"));
   refuse_contradictions(p);
+  refuse_idle_peers(p);
   p->grows |= compares_growth(p);
   if (!p->rounds) p->rounds = p->finds_minimums ? 1 : DEFAULT_ROUNDS;
 }

@@ -1,7 +1,7 @@
 // What the user asked `artgc compare` for. Wrong usage ends the process, as in command_line.h.
 #pragma once
 
-#include "perf/compare/subject.h"
+#include "perf/compare/peers.h"
 #include "perf/harness/pinning.h"
 #include "perf/harness/request.h"
 #include "perf/results/figures.h"
@@ -28,6 +28,7 @@ typedef struct {
   words options;         // for every run: those of ARTHEAP_OPTIONS, and then the arguments
   words heap_multiples;  // of each workload's minimum heap
   bool finds_minimums;   // of each row, and measures nothing else
+  peer_list peers;
 
   request request;  // for the built-in workloads; it names none
   pinning pins;
@@ -45,6 +46,11 @@ typedef struct {
 
 void plan_print_help(void);
 plan *plan_parse(arena *memory, command_line *line);
+
+// Whether any were asked for, even if all are missing.
+static inline bool plan_has_peers(const plan *p) {
+  return p->peers.count || p->peers.missing.count;
+}
 
 // The heap option for one of an axis's values; NULL for a value that gives none.
 const char *axis_option(arena *memory, const axis *a, const char *value);

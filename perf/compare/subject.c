@@ -15,8 +15,7 @@ static bool is_file(const char *path, int permission) {
   return !S_ISDIR(status.st_mode) && access(path, permission) == 0;
 }
 
-// As execvp would; NULL if there is none.
-static const char *find_program(arena *memory, const char *name) {
+const char *subject_find_program(arena *memory, const char *name) {
   if (strchr(name, '/')) return is_file(name, X_OK) ? name : NULL;
   const char *search_path = getenv("PATH");
   words folders = words_split(memory, search_path ? search_path : "/bin:/usr/bin", ":");
@@ -28,13 +27,16 @@ static const char *find_program(arena *memory, const char *name) {
   return NULL;
 }
 
-static const char *find_artlox(arena *memory) {
+const char *subject_beside_artgc(arena *memory, const char *name) {
   char self[PATH_MAX];
-  if (realpath("/proc/self/exe", self)) {
-    const char *beside = arena_format(memory, "%s/artlox", dirname(self));
-    if (is_file(beside, X_OK)) return beside;
-  }
-  const char *found = find_program(memory, "artlox");
+  if (!realpath("/proc/self/exe", self)) return NULL;
+  const char *path = arena_format(memory, "%s/%s", dirname(self), name);
+  return is_file(path, F_OK) ? path : NULL;
+}
+
+static const char *find_artlox(arena *memory) {
+  const char *found = subject_beside_artgc(memory, "artlox");
+  if (!found) found = subject_find_program(memory, "artlox");
   if (!found) command_reject("a Lox script needs artlox, beside artgc or on the PATH");
   return found;
 }
@@ -50,12 +52,13 @@ subject subject_named(arena *memory, const char *name) {
   }
   if (!is_file(name, R_OK)) command_reject("cannot read %s: %s", name, strerror(errno));
   words argv = words_with(memory, words_with(memory, (words){0}, find_artlox(memory)), name);
-  return (subject){.name = arena_printable(memory, name), .argv = argv, .files = argv};
+  return (subject){
+      .name = arena_printable(memory, name), .argv = argv, .script = name, .files = argv};
 }
 
 static subject of_command(arena *memory, const char *name, words argv) {
   if (argv.count == 0) command_reject("the command is empty");
-  const char *program = find_program(memory, argv.at[0]);
+  const char *program = subject_find_program(memory, argv.at[0]);
   if (!program) command_reject("cannot run %s: %s", argv.at[0], strerror(errno));
   // Its arguments may name files that it writes, so they are not counted.
   return (subject){.name = arena_printable(memory, name),

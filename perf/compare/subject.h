@@ -12,8 +12,15 @@ typedef struct {
   const char *name;
   const workload *builtin;  // or NULL, and then:
   words argv;
-  words files;  // what it is made of, as far as can be told
+  const char *script;  // if it is one
+  words files;         // what it is made of, as far as can be told
 } subject;
+
+// The path of a file in this program's folder; NULL if there is none.
+const char *subject_beside_artgc(arena *memory, const char *name);
+
+// The program that execvp would find; NULL if there is none.
+const char *subject_find_program(arena *memory, const char *name);
 
 // A built-in workload's name, or a script's path.
 subject subject_named(arena *memory, const char *name);

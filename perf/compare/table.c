@@ -10,8 +10,8 @@
 #include "perf/results/difference.h"
 #include "perf/results/statistics.h"
 
-// A row's medians, intervals and differences, and a line for each of the five kinds of failure.
-enum { MOST_FAILURE_LINES = 5, LINES_PER_ROW = 3 + MOST_FAILURE_LINES, HEADING_LINES = 2 };
+// A row's medians and differences, their intervals, and a line for each of five kinds of failure.
+enum { MOST_FAILURE_LINES = 5, LINES_PER_ROW = 4 + MOST_FAILURE_LINES, HEADING_LINES = 2 };
 enum { WANTED_ROUNDS = 6 };
 
 typedef struct {
@@ -45,11 +45,19 @@ static void choose_columns(table *t) {
   static const figure scheduled[] = {
       FIGURE_CPU_NS,       FIGURE_GC_CPU_NS,      FIGURE_MEAN_HEAP_BYTES, FIGURE_PAUSE_MAX_NS,
       FIGURE_STALL_MAX_NS, FIGURE_LATENCY_P99_NS, FIGURE_LONGEST_WAIT_NS};
+  // Twins know only what their own clock and the system tell them.
+  static const figure with_twins[] = {FIGURE_WALL_NS,         FIGURE_CPU_NS,
+                                      FIGURE_PEAK_RSS_BYTES,  FIGURE_LATENCY_P99_NS,
+                                      FIGURE_LATENCY_P999_NS, FIGURE_LONGEST_WAIT_NS};
   _Static_assert(sizeof usual == sizeof scheduled, "one count serves both");
   const plan *p = t->plan;
-  const figure *wanted =
-      subject_is_scheduled(t->grid->subject, p->request.load) ? scheduled : usual;
+  bool is_scheduled = subject_is_scheduled(t->grid->subject, p->request.load);
+  const figure *wanted = is_scheduled ? scheduled : usual;
   size_t count = sizeof usual / sizeof *usual;
+  if (p->peers.count && t->grid->subject->builtin) {
+    wanted = with_twins + is_scheduled;  // a schedule sets the wall time
+    count = sizeof with_twins / sizeof *with_twins - is_scheduled;
+  }
   if (p->figure_count) {
     wanted = p->figures;
     count = p->figure_count;
@@ -79,10 +87,11 @@ static const char *number(const table *t, figure f, double value) {
 
 // The first row that has figures, among those with the same multiple of the minimum heap.
 static const row *baseline_of(const table *t, const row *r) {
+  if (r->peer) return NULL;
   for (const row *first = t->grid->rows; first < r; first++) {
     bool only_multiples = t->grid->row_count == t->plan->heap_multiples.count;
     bool alike = only_multiples || first->heap_multiple == r->heap_multiple;
-    if (alike && count_status(t, first, "ok")) return first;
+    if (alike && !first->peer && count_status(t, first, "ok")) return first;
   }
   return NULL;
 }
@@ -106,9 +115,15 @@ static void count_comparisons(table *t) {
 static noise noise_of_column(const table *t, figure f) {
   noise pooled = {0};
   for (size_t r = 0; r < t->grid->row_count; r++) {
+    if (t->grid->rows[r].peer) continue;
     noise_add(&pooled, spread_of_row(t, &t->grid->rows[r], f));
   }
   return pooled;
+}
+
+static const char *ratio_text(const table *t, double ratio) {
+  int decimals = ratio >= 10 || ratio == 0 ? 0 : ratio >= 0.1 ? 2 : 1 - (int)floor(log10(ratio));
+  return arena_format(t->plan->memory, "%.*f", decimals, ratio);
 }
 
 static const char *verdict(const table *t, const row *r, const row *baseline, figure f,
@@ -119,9 +134,13 @@ static const char *verdict(const table *t, const row *r, const row *baseline, fi
   bool agrees = ours.mean > theirs.mean ? median > base : median < base;
   if (!agrees || !difference_is_real(ours, theirs, pooled, t->comparisons)) return "~";
   if (median == 0 || base == 0) return median > base ? "more" : "less";
-  double ratio = median / base;
-  int decimals = ratio >= 10 ? 0 : ratio >= 0.1 ? 2 : 1 - (int)floor(log10(ratio));
-  return arena_format(t->plan->memory, "%.*fx", decimals, ratio);
+  return arena_format(t->plan->memory, "%sx", ratio_text(t, median / base));
+}
+
+// A ratio of small counts says nothing.
+static estimate paired_ratio(const table *t, const row *r, figure f) {
+  double ratios[STATISTICS_MAX_SAMPLES];
+  return statistics_estimate(ratios, *figure_kinds[f].unit ? row_ratios(t->plan, r, f, ratios) : 0);
 }
 
 // ---- Lines
@@ -147,6 +166,29 @@ static void add_failures(table *t, const row *r, const char *label) {
   if (!seen.count && *label) sheet_remark(&t->sheet, label, "not run yet");
 }
 
+static void begin_intervals(table *t, const char *indent, estimate e) {
+  sheet_begin_line(&t->sheet, arena_format(t->plan->memory, "%s%.0f%% of %zu", indent,
+                                           100 * e.confidence, e.count));
+}
+
+static void add_paired_ratios(table *t, const row *r) {
+  arena *memory = t->plan->memory;
+  estimate pairs = paired_ratio(t, r, FIGURE_WALL_NS);
+  if (pairs.count == 0) return;
+  sheet_begin_line(&t->sheet, arena_format(memory, "  over %s", r->rival->label));
+  for (const figure *f = t->columns; f < t->columns + t->column_count; f++) {
+    estimate e = paired_ratio(t, r, *f);
+    sheet_add(&t->sheet, e.count ? arena_format(memory, "%sx", ratio_text(t, e.median)) : "");
+  }
+  if (pairs.count == 1) return;
+  begin_intervals(t, "    ", pairs);
+  for (const figure *f = t->columns; f < t->columns + t->column_count; f++) {
+    estimate e = paired_ratio(t, r, *f);
+    const char *range = arena_format(memory, "%s-%s", ratio_text(t, e.low), ratio_text(t, e.high));
+    sheet_add(&t->sheet, e.count > 1 ? range : "");
+  }
+}
+
 static void add_row(table *t, const row *r, const noise *pooled) {
   arena *memory = t->plan->memory;
   size_t runs = count_status(t, r, "ok");
@@ -160,8 +202,7 @@ static void add_row(table *t, const row *r, const noise *pooled) {
     sheet_add(&t->sheet, e.count ? number(t, *f, e.median) : "-");
   }
   if (runs > 1) {
-    double confidence = estimate_of(t, r, FIGURE_WALL_NS).confidence;
-    sheet_begin_line(&t->sheet, arena_format(memory, "  %.0f%% of %zu", 100 * confidence, runs));
+    begin_intervals(t, "  ", estimate_of(t, r, FIGURE_WALL_NS));
     for (const figure *f = t->columns; f < t->columns + t->column_count; f++) {
       estimate e = estimate_of(t, r, *f);
       const char *range =
@@ -169,6 +210,7 @@ static void add_row(table *t, const row *r, const noise *pooled) {
       sheet_add(&t->sheet, e.count > 1 ? range : "");
     }
   }
+  if (r->peer) add_paired_ratios(t, r);
   const row *baseline = baseline_of(t, r);
   if (baseline && runs > 1 && count_status(t, baseline, "ok") > 1) {
     sheet_begin_line(&t->sheet, arena_format(memory, "  vs %s", baseline->label));
@@ -207,6 +249,9 @@ static void print_figures(table *t) {
     puts(
         "A ratio is shown only where noise does not explain it, with 95% confidence for the "
         "whole table;\n~ means that these runs cannot tell.");
+  }
+  if (t->grid->rows[t->grid->row_count - 1].peer) {
+    puts("A peer's ratio is the median of those within each round: above 1, artheap is ahead.");
   }
   if (most_runs < WANTED_ROUNDS) printf("Intervals of 95%% take --rounds %d.\n", WANTED_ROUNDS);
 }
@@ -290,6 +335,6 @@ void table_print(const plan *p, const grid *g) {
     print_minimums(&t);
   } else {
     print_figures(&t);
-    print_overheads(&t);
+    if (!plan_has_peers(p)) print_overheads(&t);
   }
 }

@@ -2,9 +2,11 @@
 
 #include <err.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "perf/artgc/measurement.h"
@@ -21,11 +23,18 @@ typedef struct {
   const subject *subject;
   arena memory;  // for this run alone
   words options;
+  words argv;               // of a command or a peer
+  bool is_twin;             // a peer on a built-in workload, which prints its result
   const char *result_path;  // of a command
 } job;
 
 static job job_of(const plan *p, const row *r, size_t limit_bytes) {
-  job j = {.plan = p, .subject = r->subject, .options = r->options};
+  job j = {.plan = p, .subject = r->subject, .options = r->options, .argv = r->subject->argv};
+  if (r->peer) {
+    j.argv = peer_argv(&j.memory, r->peer, r->subject, subject_request(r->subject, p->request),
+                       limit_bytes ? limit_bytes : r->limit_bytes);
+    j.is_twin = r->subject->builtin;
+  }
   if (limit_bytes) {
     const char *limit = limit_bytes % BYTES_PER_MIB
                             ? arena_format(&j.memory, "-Xmx%zuk", limit_bytes / 1024)
@@ -56,7 +65,8 @@ static measurement_setup setup_of(const job *j) {
   };
 }
 
-// Only the options are on trial: a heap that the system refuses is a run that fails.
+// Only the options are on trial: a heap that the system refuses is a run that fails. It writes
+// the limit, and then any refusal.
 static int try_options(void *context, int output) {
   const job *j = context;
   measurement_setup setup = setup_of(j);
@@ -64,7 +74,10 @@ static int try_options(void *context, int output) {
   art_error error;
   art_heap *heap = j->subject->builtin ? measurement_create_heap(&setup, NULL, &error)
                                        : art_heap_create(&config, &error);
-  if (!heap && error.status == ART_BAD_OPTION) dprintf(output, "%s", error.message);
+  art_stats stats = {0};
+  if (heap) art_heap_stats(heap, &stats);
+  dprintf(output, "%zu %s", stats.limit_bytes,
+          !heap && error.status == ART_BAD_OPTION ? error.message : "");
   return 0;
 }
 
@@ -92,9 +105,21 @@ static int prepare_command(void *context, int output) {
   return STATUS_FAILED;
 }
 
+// A Java or Go program has no call for the timer slack that service_join asks for.
+static int prepare_twin(void *context, int output) {
+  (void)output;
+  const job *j = context;
+  if (j->subject->builtin->id == WORKLOAD_SERVER) prctl(PR_SET_TIMERSLACK, 1);
+  errno = pinning_apply((pinning){.workload_cores = j->plan->pins.workload_cores});
+  if (errno == 0) return 0;
+  warn("cannot pin the peer");
+  return STATUS_FAILED;
+}
+
 // ---- In the parent
 
-const char *trial_refusal(const plan *p, const row *r) {
+const char *trial_refusal(const plan *p, const row *r, size_t *limit_bytes) {
+  *limit_bytes = 0;
   for (size_t i = 0; !r->subject->builtin && i < r->options.count; i++) {
     if (!strpbrk(r->options.at[i], OPTION_SPACES)) continue;
     return arena_format(p->memory, "'%s' has a space, so ARTHEAP_OPTIONS cannot carry it",
@@ -107,7 +132,9 @@ const char *trial_refusal(const plan *p, const row *r) {
       .timeout_ns =
           (p->timeout_s < REFUSAL_TIMEOUT_S ? p->timeout_s : REFUSAL_TIMEOUT_S) * NS_PER_S,
   });
-  const char *why = child.output ? arena_printable(p->memory, child.output) : NULL;
+  char *rest = NULL;
+  if (child.output) *limit_bytes = strtoul(child.output, &rest, 10);
+  const char *why = rest && *rest && rest[1] ? arena_printable(p->memory, rest + 1) : NULL;
   free(child.output);
   arena_free(&j.memory);
   return why;
@@ -159,6 +186,9 @@ static json_t *explain_failure(job *j, const child_outcome *child, unsigned time
     return failure("out_of_memory", arena_format(memory, "%.*s", (int)strcspn(full, "\n"), full));
   }
   const char *said = last_words(memory, child->errors);
+  if (j->is_twin && child->ending == CHILD_EXITED && child->code == STATUS_OUT_OF_MEMORY) {
+    return failure("out_of_memory", said);
+  }
   return failure(
       child->ending == CHILD_KILLED ? "crashed" : "failed",
       arena_format(memory, "%s%s%.400s", child_describe(child).text, *said ? ": " : "", said));
@@ -196,6 +226,32 @@ static json_t *result_of_command(job *j) {
                  arena_format(&j->memory, "its own %s overrides what is compared", option));
 }
 
+// Its last line, since a JVM's warnings go to the same stream.
+static json_t *result_of_twin(job *j, const char *output) {
+  words lines = words_split(&j->memory, output ? output : "", "\r\n");
+  json_t *run = lines.count ? json_loads(lines.at[lines.count - 1], 0, NULL) : NULL;
+  request wanted = subject_request(j->subject, j->plan->request);
+  figures ignored;
+  if (!figures_read(run, &ignored) || reference_set_checksum(&wanted) != STATUS_OK) {
+    json_decref(run);
+    return failure("failed", "it printed no JSON result");
+  }
+  const char *right = arena_format(&j->memory, "%" PRIu64, wanted.checksum * wanted.threads);
+  if (strcmp(run_text(run, "checksum"), right) == 0) {
+    return result_json_join(run, json_pack("{ss}", "status", "ok"));
+  }
+  const char *message = arena_format(&j->memory, "the checksum is '%.40s', but should be %s",
+                                     run_text(run, "checksum"), right);
+  json_decref(run);
+  return failure("wrong_checksum", message);
+}
+
+static json_t *result_of(job *j, const child_outcome *child) {
+  if (j->is_twin) return result_of_twin(j, child->output);
+  if (!j->subject->builtin) return result_of_command(j);
+  return json_loadb(child->output, child->output_bytes, 0, NULL);
+}
+
 static json_t *run_child(job *j, unsigned timeout_s, progress *shown) {
   bool builtin = j->subject->builtin;
   if (!builtin && !(j->result_path = make_result_file(&j->memory))) {
@@ -203,8 +259,10 @@ static json_t *run_child(job *j, unsigned timeout_s, progress *shown) {
   }
   malloc_trim(0);  // a forked child's resident memory starts as ours
   child_outcome child = child_run(&(child_task){
-      .body = builtin ? run_builtin : prepare_command,
-      .argv = j->subject->argv.at,
+      .body = j->is_twin ? prepare_twin
+              : builtin  ? run_builtin
+                         : prepare_command,
+      .argv = j->argv.at,
       .context = j,
       .drops_output = !builtin,
       .echoes_errors = j->plan->echoes_errors,
@@ -213,10 +271,7 @@ static json_t *run_child(job *j, unsigned timeout_s, progress *shown) {
       .tick = progress_tick,
       .tick_context = shown,
   });
-  json_t *run = NULL;
-  if (child_succeeded(&child)) {
-    run = builtin ? json_loadb(child.output, child.output_bytes, 0, NULL) : result_of_command(j);
-  }
+  json_t *run = child_succeeded(&child) ? result_of(j, &child) : NULL;
   if (!run && child.ending != CHILD_CANCELLED) run = explain_failure(j, &child, timeout_s);
   if (j->result_path) unlink(j->result_path);
   free(child.output);
@@ -230,6 +285,7 @@ static json_t *identity(job *j, trial t) {
   for (size_t i = 0; i < p->axis_count; i++) {
     if (t.row->values[i]) json_object_set_new(axes, p->axes[i].key, run_string(t.row->values[i]));
   }
+  if (t.row->peer) json_object_set_new(axes, "peer", run_string(t.row->peer->name));
   if (t.row->heap_multiple) {
     json_object_set_new(axes, "heap_multiple", json_string(t.row->heap_multiple));
   }
@@ -242,6 +298,9 @@ static json_t *identity(job *j, trial t) {
                              "options", run_string(words_join(&j->memory, j->options, " ")));
   // clang-format on
   if (t.limit_bytes) json_object_set_new(fields, "limit_bytes", json_integer(t.limit_bytes));
+  if (t.row->peer) {
+    json_object_set_new(fields, "command", run_string(words_join(&j->memory, j->argv, " ")));
+  }
   if (!j->subject->builtin) return fields;
   measurement_setup setup = setup_of(j);
   return result_json_join(fields, measurement_setup_json(&setup));

@@ -7,8 +7,8 @@
 #include "perf/compare/progress.h"
 
 // Why a heap refuses the row's options, or NULL. It makes one in a child, since a policy's plug-in
-// may do anything.
-const char *trial_refusal(const plan *p, const row *r);
+// may do anything, and sets `limit_bytes` to that heap's limit, or to 0.
+const char *trial_refusal(const plan *p, const row *r, size_t *limit_bytes);
 
 typedef struct {
   const row *row;

@@ -30,7 +30,6 @@ estimate statistics_estimate(double *samples, size_t count) {
   qsort(samples, count, sizeof *samples, compare_doubles);
   size_t trimmed = samples_to_trim(count, &e.confidence);
   e.median = (samples[(count - 1) / 2] + samples[count / 2]) / 2;
-  e.max = samples[count - 1];
   e.low = samples[trimmed];
   e.high = samples[count - 1 - trimmed];
   return e;

@@ -9,7 +9,6 @@ enum { STATISTICS_MAX_SAMPLES = 1000 };
 typedef struct {
   size_t count;  // if 0, the rest means nothing
   double median;
-  double max;
   double low, high;   // two of the samples, between which the population's median lies
   double confidence;  // with this probability
 } estimate;

@@ -18,7 +18,7 @@ static char name_and_version[64];
 enum { COLLECTIONS_BEFORE_FAILING = 2 };
 
 void twin_start(result *r) {
-  r->limit_bytes = request_limit_bytes(&r->request);
+  if (!r->limit_bytes) r->limit_bytes = request_limit_bytes(&r->request);
   GC_set_all_interior_pointers(0);  // or every object grows by a byte, and a node doubles
   GC_INIT();
   GC_start_mark_threads();

@@ -17,7 +17,8 @@
 #include "perf/harness/copies.h"
 #include "perf/harness/result.h"
 
-// Sets the allocator up for the request in `r`, and fills in its collector and limit.
+// Sets the allocator up for the request in `r`, and fills in its collector, and any limit that is
+// 0.
 void twin_start(result *r);
 
 // As copies_run, with threads that may allocate.

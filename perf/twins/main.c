@@ -1,6 +1,7 @@
 // twin-boehm and twin-malloc: `artgc run` for the peers.
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "perf/harness/result_json.h"
 #include "perf/harness/summary.h"
@@ -16,11 +17,23 @@ static exit_status print_help(void) {
   catalogue_print(COMPARED_WORKLOAD_COUNT);
   putchar('\n');
   request_print_options();
+  if (!TWIN_FREES) puts("  --limit BYTES       the heap's limit, in place of the workload's");
   return STATUS_OK;
 }
 
+static bool take_limit(command_line *line, void *limit_bytes) {
+  const char *text = TWIN_FREES ? NULL : command_take_value(line, "--limit");
+  if (!text) return false;
+  char *end;
+  long long bytes = strtoll(text, &end, 10);
+  if (*end || bytes < 1) command_reject("--limit takes a number of bytes, not '%s'", text);
+  *(size_t *)limit_bytes = (size_t)bytes;
+  return true;
+}
+
 static exit_status run_and_report(command_line *line) {
-  result r = {.request = request_parse(line, NULL, NULL)};
+  result r = {0};
+  r.request = request_parse(line, take_limit, &r.limit_bytes);
   command_require_twins(r.request.workload);
   exit_status status = reference_set_checksum(&r.request);
   if (status != STATUS_OK) return status;

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Usage: tests/perf/artgc_test.sh BUILD_FOLDER [PROMISE...]
-# Runs artgc, the twins and bench as a user does. Nothing here depends on how long a run takes.
+# Runs artgc and the twins as a user does. Nothing here depends on how long a run takes.
 # Needs 2048 MiB of memory.
 #
 # The promises are called by name, from the lists at the end.
@@ -261,7 +261,7 @@ nogenerational_cc_has_full_cycles_only() {
   holds "$(value collections full)" -gt 0
 }
 
-# ---- The twins and bench
+# ---- The twins
 
 twins_have_the_same_checksum_and_keys() {
   for twin in twin-boehm twin-malloc; do
@@ -275,57 +275,6 @@ twins_have_the_same_checksum_and_keys() {
   done
 }
 
-# stand_in PROGRAM WALL_S LONGEST_US [LAST_COMMAND]: for a copy of bench to find beside itself.
-stand_in() {
-  cat >"$work/$1" <<END
-#!/bin/sh
-echo '{"wall_s": $2, "latency_us": {"count": 1, "max": $3, "p99": 1, "late": 0}}'
-${4:-}
-END
-  chmod +x "$work/$1"
-}
-
-bench_prints_medians_and_ratios() {
-  cp "$build/bench" "$work"
-  stand_in artgc 2 100
-  stand_in twin-boehm 5 30000
-  stand_in twin-malloc 1 100
-  expect 0 "$work/bench" frames
-  shows stdout 'wall time +2.00 s +5.00 s +1.00 s$'
-  shows stdout 'late frames, worst run +0 +0 +0$'
-  shows stdout 'wall time +2.50 +2.50 to 2.50 with 96.1% confidence$'
-  shows stdout 'longest wait +300.00 '
-  shows stderr 'frames, round 9 of 9'
-}
-
-bench_reports_failed_runs_with_status_1() {
-  cp "$build/bench" "$work"
-  stand_in artgc 2 100 'exit 3'
-  stand_in twin-boehm 5 100 'echo trailing words'
-  rm -f "$work/twin-malloc"
-  expect 1 "$work/bench" trees --rounds 2
-  shows stderr 'artgc exited with status 3'
-  shows stderr 'twin-boehm printed no JSON result'
-  shows stderr 'cannot run .*twin-malloc'
-  shows stdout 'FAILED RUNS +2 +2 +2$'
-}
-
-script_or_command_is_a_workload() {
-  echo 'gc(); print "dropped";' >"$work/app.lox"
-  expect 0 "$artgc" run "$work/app.lox" -Xgc:CMS --result "$work/app.json" --trace "$work/100%p"
-  shows stdout 'app.lox on CMS$'
-  shows stdout 'cycles +0 young and 1 full'
-  grep -q '"cat":"cycle"' "$work/100%p" || fail 'the trace has no cycle'
-  expect 0 "$artgc" run -Xmx8m --json --result "$work/app.json" -- "$build/artlox" "$work/app.lox"
-  holds "$(value limit_bytes)" -eq $((8 * MIB))
-  holds "$(grep -c '"status":"ok"' "$work/app.json")" -eq 2
-  echo 'var s = "x"; while (true) s = s + s;' >"$work/app.lox"
-  expect 3 "$artgc" run "$work/app.lox" -Xmx4m
-  is_empty stdout
-  expect 1 "$artgc" run -- true
-  shows stderr 'it must link artheap'
-}
-
 EVERY_BUILD='
   script_or_command_is_a_workload
   help_has_an_example_the_workloads_and_the_options
@@ -335,9 +284,7 @@ EVERY_BUILD='
   every_workload_reports_a_full_heap_with_status_3
   nogc_runs_out_of_memory
   json_is_one_object_with_every_key
-  threads_are_summed_in_a_larger_heap
-  bench_prints_medians_and_ratios
-  bench_reports_failed_runs_with_status_1'
+  threads_are_summed_in_a_larger_heap'
 
 # Under a sanitizer these would take many minutes, and the twins' allocators do not work with one.
 UNSANITIZED_BUILDS='

@@ -1,13 +1,13 @@
-// The benchmark's arithmetic. artgc_test.sh runs the program itself.
+// Medians and their intervals, and the figures that they are taken of.
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "perf/bench/contest.h"
+#include "perf/results/figures.h"
+#include "perf/results/statistics.h"
 
 Test(statistics, median_is_the_middle_sample_or_the_mean_of_the_middle_two) {
   estimate odd = statistics_estimate((double[]){9, 1, 1000, 4, 5}, 5);
   cr_assert_eq(odd.median, 5);
-  cr_assert_eq(odd.max, 1000);
   cr_assert_eq(statistics_estimate((double[]){9, 1, 1000, 4}, 4).median, 6.5);
   cr_assert_eq(statistics_estimate(NULL, 0).count, 0);
 }
@@ -66,32 +66,4 @@ Test(figures, foreign_json_is_refused) {
   cr_assert_not(read_text("[1]", &f));
   cr_assert_not(read_text("{\"wall_s\": \"long\"}", &f));
   cr_assert_not(read_text("{\"wall_s\": 1", &f));
-}
-
-Test(contest, everyone_has_every_turn_once_in_three_rounds) {
-  unsigned times[CONTENDER_COUNT][CONTENDER_COUNT] = {0};
-  for (unsigned round = 0; round < CONTENDER_COUNT; round++) {
-    unsigned ran = 0;
-    for (unsigned turn = 0; turn < CONTENDER_COUNT; turn++) {
-      contender who = contest_order(round, turn);
-      ran |= 1U << who;
-      cr_assert_eq(++times[turn][who], 1);
-    }
-    cr_assert_eq(ran, (1U << CONTENDER_COUNT) - 1);
-  }
-}
-
-Test(contest, ratios_pair_the_runs_of_a_round_and_leave_out_failures) {
-  static const double ours[] = {1, 10, NAN, 2, 7}, theirs[] = {8, 20, 5, 6, NAN};
-  static contest c = {.rounds = 5};
-  for (unsigned round = 0; round < c.rounds; round++) {
-    c.runs[round][CONTENDER_OURS].of[FIGURE_WALL_NS] = ours[round];
-    c.runs[round][CONTENDER_BOEHM].of[FIGURE_WALL_NS] = theirs[round];
-  }
-  estimate ratio = contest_ratio(&c, CONTENDER_BOEHM, FIGURE_WALL_NS);
-  cr_assert_eq(ratio.count, 3);
-  cr_assert_eq(ratio.median, 3);
-  cr_assert_eq(ratio.low, 2);
-  cr_assert_eq(ratio.high, 8);
-  cr_assert_eq(contest_figure(&c, CONTENDER_OURS, FIGURE_WALL_NS).median, 4.5);
 }

@@ -289,6 +289,27 @@ emit_fuzzers() {
   echo "build fuzzers: phony $out/fuzz-options $out/fuzz-lox $out/fuzz-results $out/fuzz-dumps"
 }
 
+# Criterion does not link statically, so the emulators need the sysroot too.
+emit_emulated_tests() {
+  if [ ! -d "$root_of_target/usr/include/criterion" ]; then
+    cat <<END
+build unit-test kernel-test: run
+  command_line = echo 'The sysroot lacks Criterion (Debian package libcriterion-dev:arm64): add it,' \$
+    'or remove $FETCHED_SYSROOT and leave out --sysroot. Then run ./configure again.' >&2; exit 1
+END
+    return
+  fi
+  sysroot_word=$(ninja_word "$root_of_target")
+  program_flags="-Wl,-rpath-link,$sysroot_word/usr/lib/$CROSS_TARGET:$sysroot_word/lib/$CROSS_TARGET"
+  emit_unit_tests
+  cat <<END
+build unit-test: run $out/unit-tests
+  command_line = scripts/run-under-qemu-user $sysroot_word $out/unit-tests
+build kernel-test: run $out/unit-tests
+  command_line = scripts/run-on-kernel $sysroot_word $out/unit-tests
+END
+}
+
 # A page is made from what its program prints, so a cross-build has none.
 emit_man_pages() {
   man_pages=
@@ -356,7 +377,9 @@ write_build_file() {
     emit_library
     emit_programs
     emit_products
-    if ! $cross; then
+    if $cross; then
+      emit_emulated_tests
+    else
       emit_benchmarks
       emit_examples
       emit_unit_tests

@@ -6,6 +6,7 @@
 
 #include "artheap.h"
 #include "collectors/collector.h"
+#include "tests/support/scale.h"
 
 typedef struct {
   art_header header;
@@ -33,17 +34,16 @@ typedef struct {
 #define EachCollector(suite, name)  \
   static void suite##_##name(void); \
   UNDER(CC, suite, name)            \
-  UNDER(CMS, suite, name)           \
-  UNDER(Dalvik, suite, name)        \
-  UNDER_THOSE_THAT_STOP(suite, name) \
+  UNDER_THE_OTHERS(suite, name)     \
   static void suite##_##name(void)
 // clang-format on
 
-// These have no code that threads race in and the others lack, and TSan is slow.
-#ifdef ART_UNDER_TSAN
-#define UNDER_THOSE_THAT_STOP(suite, name)
+// The analyzer would explore the same body once for each.
+#ifdef __clang_analyzer__
+#define UNDER_THE_OTHERS(suite, name)
 #else
-#define UNDER_THOSE_THAT_STOP(suite, name) UNDER(MS, suite, name) UNDER(SS, suite, name)
+#define UNDER_THE_OTHERS(suite, name) \
+  UNDER(CMS, suite, name) UNDER(Dalvik, suite, name) UNDER(MS, suite, name) UNDER(SS, suite, name)
 #endif
 
 #define UNDER(collector, suite, name)     \
@@ -102,10 +102,3 @@ static inline uint64_t next_random(uint64_t *state) {
   *state = *state * 6364136223846793005U + 1442695040888963407U;
   return *state >> 33;
 }
-
-// A sanitizer's own memory hides the heap's.
-#if defined(__SANITIZE_ADDRESS__) || defined(ART_UNDER_TSAN)
-#define UNDER_SANITIZER 1
-#else
-#define UNDER_SANITIZER 0
-#endif

@@ -4,7 +4,10 @@
 #include <criterion/options.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#include "tests/support/scale.h"
 
 // Several times what the slowest test takes under a sanitizer, so that only a hang reaches it.
 enum { DEFAULT_TIMEOUT_S = 300 };
@@ -40,15 +43,18 @@ const char *__tsan_default_options(void) {
   return "halt_on_error=1";
 }
 
-#if defined(__SANITIZE_THREAD__)
-#define UNDER_TSAN
-#elif defined(__has_feature)
-#if __has_feature(thread_sanitizer)
-#define UNDER_TSAN
-#endif
+#if defined(__aarch64__) && !UNDER_SANITIZER
+// Criterion starts each test by running this program again, with no arguments, which under
+// qemu-user the host's kernel cannot do by itself.
+int execve(const char *path, char *const arguments[], char *const environment[]) {
+  const char *qemu = qemu_user();
+  if (!qemu) return (int)syscall(SYS_execve, path, arguments, environment);
+  const char *emulated[] = {qemu, "-0", arguments[0], path, NULL};
+  return (int)syscall(SYS_execve, qemu, emulated, environment);
+}
 #endif
 
-#if defined(UNDER_TSAN) && defined(__x86_64__)
+#if defined(ART_UNDER_TSAN) && defined(__x86_64__)
 // Criterion's sandbox maps its arena at an address drawn from rand_r, and most draws land where
 // TSan allows no mapping. These land in memory that TSan leaves to the program. No test may use
 // rand_r.

@@ -6,15 +6,6 @@
 #include "tests/support/dumps.h"
 #include "tests/support/staging.h"
 
-static const cycle_plan young_plan = {.kind = ART_YOUNG, .nursery_survival = 1};
-static const cycle_plan unforced_plan = {
-    .kind = ART_FULL, .nursery_survival = 1, .evacuate_below = SPARSE_OCCUPANCY};
-
-static void run_plan(fixture *f, cycle_plan plan) {
-  begin_plan(f, plan);
-  finish_cycle(f);
-}
-
 static void *element(art_mutator *m, art_root array, size_t index) {
   return art_load(m, &((art_slots *)art_get(array))->at[index]);
 }
@@ -35,7 +26,17 @@ static art_root new_cells(const fixture *f, size_t count) {
   return cells;
 }
 
-// ---- A step at a time
+// ---- A step at a time, on one thread, which leaves TSan nothing to find
+
+#ifndef ART_UNDER_TSAN
+static const cycle_plan young_plan = {.kind = ART_YOUNG, .nursery_survival = 1};
+static const cycle_plan unforced_plan = {
+    .kind = ART_FULL, .nursery_survival = 1, .evacuate_below = SPARSE_OCCUPANCY};
+
+static void run_plan(fixture *f, cycle_plan plan) {
+  begin_plan(f, plan);
+  finish_cycle(f);
+}
 
 // The nearest to an old reference with a young referent is an old ephemeron with a young value.
 EachCollector(art_faults, weak_and_strong_paths_give_one_address_at_every_step) {
@@ -207,6 +208,7 @@ EachCollector(art_faults, slowly_growing_old_garbage_brings_a_full_cycle_and_no_
   keep_some_garbage_for_a_while("art");
   keep_some_garbage_for_a_while("paced");
 }
+#endif
 
 // ---- One act in the middle of another
 

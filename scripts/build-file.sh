@@ -271,6 +271,9 @@ emit_unit_tests() {
   # tests/build has whole programs, which its scripts build against an installed library.
   tests=$(objects_of tests | sed "s|$out/obj/tests/build/[^ ]*||g")
   tests=$(echo "$tests" | sed "s|$out/obj/tests/fuzz/[^ ]*||g")
+  tests=$(echo "$tests" | sed "s|$out/obj/tests/refusals/[^ ]*||g")
+  program refusals "$(objects_of tests/refusals) $library" \
+    "$(sed -n 's/^WRAPPED(\(.*\));$/-Wl,--wrap=\1/p' tests/refusals/host.c | tr '\n' ' ') -lm"
   program unit-tests "$tests $library $out/obj/clients.a" '-lcriterion -ledit -ljansson -lm'
 }
 
@@ -337,7 +340,7 @@ emit_native_targets() {
 build benchmarks: phony $out/artgc $out/twin-boehm $out/twin-malloc $out/microbench \$
   $out/artlox $out/artlox-bare
 build peers: phony benchmarks $out/twin-java.jar $out/twin-go
-build all: phony products man benchmarks $out/unit-tests $examples
+build all: phony products man benchmarks $out/unit-tests $out/refusals $examples
 
 build unit-test: run $out/unit-tests
   command_line = $out/unit-tests

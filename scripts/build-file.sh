@@ -56,7 +56,7 @@ variant_flags() {
       echo '-O1 -g -DART_CHECKED -fsanitize=address,undefined -fno-sanitize-recover=all' \
         '-fno-omit-frame-pointer'
       ;;
-    tsan) echo '-O1 -g -DART_CHECKED -fsanitize=thread' ;;
+    tsan | weak-memory) echo '-O1 -g -DART_CHECKED -fsanitize=thread' ;;
     fuzz)
       echo '-O1 -gline-tables-only -DART_CHECKED -fsanitize=address,undefined,fuzzer-no-link' \
         '-fno-sanitize-recover=all -fsanitize-coverage-allowlist=tests/fuzz/guided.txt'
@@ -270,7 +270,7 @@ emit_unit_tests() {
   compile tests "$jemalloc_flags" obj libcriterion-dev
   # tests/build has whole programs, which its scripts build against an installed library.
   tests=$(objects_of tests | sed "s|$out/obj/tests/build/[^ ]*||g")
-  tests=$(echo "$tests" | sed "s|$out/obj/tests/fuzz/[^ ]*||g")
+  tests=$(echo "$tests" | sed "s|$out/obj/tests/fuzz/[^ ]*||g; s|$out/obj/tests/weak_memory/[^ ]*||g")
   tests=$(echo "$tests" | sed "s|$out/obj/tests/refusals/[^ ]*||g")
   program refusals "$(objects_of tests/refusals) $library" \
     "$(sed -n 's/^WRAPPED(\(.*\));$/-Wl,--wrap=\1/p' tests/refusals/host.c | tr '\n' ' ') -lm"
@@ -311,6 +311,32 @@ build unit-test: run $out/unit-tests
 build kernel-test: run $out/unit-tests
   command_line = scripts/run-on-kernel $sysroot_word $out/unit-tests
 END
+}
+
+# The library and the checks are compiled for TSan, and linked with the model in place of its runtime.
+# Only their calls of the C library go to the model's stand-ins, so they are linked together first.
+emit_weak_memory() {
+  model="tests/weak_memory/model tests/weak_memory/runner"
+  compile "$model" '-O2 -fno-sanitize=all' obj-model
+  compile tests/weak_memory/checks '' obj-model
+  cat <<END
+rule cxx
+  command = g++ -std=c++11 -O2 -I. -Wall -Wextra -Werror -MD -MF \$out.d -c \$in -o \$out
+  depfile = \$out.d
+  deps = gcc
+  description = CXX \$in
+rule wrap
+  command = \$cc -r -nostdlib \$in -o \$out \$
+    \$\$(grep -o '__wrap_[a-z_]*' tests/weak_memory/model/libc.c | sed 's/__wrap_/-Wl,--wrap=/')
+  description = WRAP \$out
+build $out/obj-model/machine.o: cxx tests/weak_memory/model/machine.cc
+build $out/obj-model/checked.o: wrap $(objects_of "$LIBRARY_FOLDERS") \$
+  $(objects_of tests/weak_memory/checks obj-model) | tests/weak_memory/model/libc.c
+build weak-memory: run $out/weak-memory
+  command_line = $out/weak-memory
+END
+  program weak-memory "$(objects_of "$model" obj-model) $out/obj-model/machine.o \
+    $out/obj-model/checked.o $out/obj/jemalloc.o" '-fno-sanitize=all -lbacktrace -lstdc++ -lm'
 }
 
 # A page is made from what its program prints, so a cross-build has none.
@@ -388,6 +414,7 @@ write_build_file() {
       emit_unit_tests
       emit_native_targets
       [ "$variant" != fuzz ] || emit_fuzzers
+      [ "$variant" != weak-memory ] || emit_weak_memory
     fi
     emit_regeneration
   } >"$scratch/build.ninja"

@@ -13,6 +13,7 @@ static void tear_down(void) {
 }
 
 TestSuite(copy_race, .init = set_up, .fini = tear_down);
+TestSuite(in_between, .init = set_up, .fini = tear_down);
 TestSuite(late_thread, .init = set_up, .fini = tear_down);
 
 // ---- A rival acts after this thread has read the header, and before it swaps it
@@ -166,3 +167,45 @@ EachCollector(late_thread, keeps_memory_from_being_freed) {
   let_it_go_and_finish(late);
   cr_assert(used_bytes >= 2 * MIB && stats_of(f).used_bytes < MIB);
 }
+
+// ---- The program acts between two steps
+
+static void store_and_leave(fixture *fx, art_mutator *m, unsigned index, void *holder) {
+  (void)index;
+  art_store(m, holder, &((cell *)holder)->next, new_cell(fx, m, 7));
+}
+
+EachCollector(in_between, store_is_remembered_after_its_thread_has_detached) {
+  art_root holder = new_list(f, f->m, 1);
+  art_collect(f->m, ART_YOUNG);
+  run_threads(f, 1, store_and_leave, art_get(holder));
+  art_collect(f->m, ART_YOUNG);
+  expect_sound(f->m);
+  cr_assert_eq(((cell *)art_load(f->m, &((cell *)art_get(holder))->next))->value, 7);
+}
+
+// Unlike art_new, this takes no step. The thread has no buffer for its size.
+static void *new_wide_object(void) {
+  art_type_spec spec = {.name = "wide", .size = 200};
+  const art_type *type = art_define_type(f->heap, &spec, NULL);
+  art_header *object = tested()->allocate(mutator_of(f->m)->worker, type_info_of(type), spec.size);
+  *object = type->header;
+  return object;
+}
+
+EachCollector(in_between, object_that_is_born_before_the_sweep_comes_to_it_survives) {
+  new_list(f, f->m, 10);
+  step_to(PHASE_SWEEP);
+  art_keep(f->m, new_wide_object());
+  finish_cycle(f);
+  expect_sound(f->m);
+}
+
+// Nothing would be lost otherwise, but the marker would chase the program.
+static void in_between_object_is_born_marked_while_marking_ahead(void) {
+  new_list(f, f->m, 10000);
+  step_to(PHASE_MARK);
+  cr_assert(is_marked(f->heap->parts.addresses.marks, new_wide_object()));
+}
+UNDER(CMS, in_between, object_is_born_marked_while_marking_ahead)
+UNDER(Dalvik, in_between, object_is_born_marked_while_marking_ahead)

@@ -12,6 +12,9 @@ enum { MIN_EXPECTED_UNITS = 1024 };
 #define BYTES_PER_SLICE (32 * KIB)
 enum { MAX_THROTTLE = 7 };  // pieces of 256 bytes
 
+// In a crowd each thread sleeps longer, or their waking alone would keep the cores from the cycle.
+enum { WAKINGS_PER_SLICE = 4 };
+
 #define SEEDED_BYTES_PER_NS 8
 
 static bool cycle_is_due(const art_heap *heap, size_t bytes) {
@@ -74,7 +77,9 @@ static bool assist_for_a_slice(mutator *m) {
   uint64_t deadline_ns = slice_deadline(heap), now_ns = steering_now(&heap->parts.clock);
   bool behind = true;
   for (; behind && now_ns < deadline_ns; now_ns = steering_now(&heap->parts.clock)) {
-    cycles_help(m, bell_ticket(&heap->parts.waiter_bell), deadline_ns, deadline_ns - now_ns);
+    bell *b = &heap->parts.waiter_bell;
+    uint64_t sleep_ns = (deadline_ns - now_ns) * (1 + bell_sleepers(b) / WAKINGS_PER_SLICE);
+    cycles_help(m, bell_ticket(b), deadline_ns, sleep_ns);
     behind = collector_is_behind(heap);
     if (heap->options.seeded) break;  // its clock stands still while a thread sleeps
   }

@@ -21,6 +21,7 @@ void bell_ring(bell *b) {
 }
 
 void bell_wait(bell *b, uint32_t ticket, uint64_t spin_ns, uint64_t sleep_ns) {
+  if (bell_sleepers(b)) spin_ns = 0;
   for (uint64_t until = clock_now() + spin_ns; clock_now() < until;) {
     if (bell_ticket(b) != ticket) return;
   }

@@ -20,9 +20,15 @@ static inline uint32_t bell_ticket(const bell *b) {
   return atomic_load(&b->rings);
 }
 
+// Relaxed, since it only steers how long others wait.
+static inline uint32_t bell_sleepers(const bell *b) {
+  return relaxed_load(&b->sleepers);
+}
+
 // Makes no system call unless somebody sleeps.
 void bell_ring(bell *b);
 
 // Spins for `spin_ns`, then sleeps for up to `sleep_ns`, unless the bell has rung since `ticket`.
-// May return early.
+// May return early. It does not spin where others sleep already: such a wait is not a short one,
+// and a crowd that spun would take the cores from the thread that it waits for.
 void bell_wait(bell *b, uint32_t ticket, uint64_t spin_ns, uint64_t sleep_ns);

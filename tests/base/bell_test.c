@@ -47,3 +47,9 @@ Test(bell, ring_wakes_every_sleeper) {
   for (size_t i = 0; i < PLAYERS; i++) pthread_join(players[i], NULL);
   cr_assert_eq(turn_bell.sleepers, 0);
 }
+
+Test(bell, nobody_spins_where_another_sleeps) {
+  bell b = {.sleepers = 1};
+  bell_wait(&b, bell_ticket(&b), 3600 * SECOND, 0);
+  cr_assert_eq(bell_sleepers(&b), 1);
+}

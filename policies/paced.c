@@ -45,6 +45,10 @@ typedef struct {
   double mortality;   // the share of the old generation's growth that it found dead
   double full_ns_per_byte, full_units_per_byte;  // of live data
 
+  // What the last trace visited, in whole mebibytes. Every cycle pays for them, so the program may
+  // allocate as much again between two, however little they keep alive.
+  size_t root_bytes;
+
   size_t target_bytes;
   uint64_t reviewed_ns;  // when the last full cycle ended, or the heap began
 } paced_state;
@@ -191,6 +195,7 @@ static size_t nursery_bytes(const paced_state *state, const art_policy_input *in
                             const full_forecast *full, const art_plan *plan) {
   size_t wanted = plan->nursery_bytes ? plan->nursery_bytes : state->nursery_bytes;
   if (!plan->nursery_bytes && state->untraced_streak) wanted = MIN(wanted, PROBE_NURSERY_BYTES);
+  if (!plan->nursery_bytes) wanted = MAX(wanted, state->root_bytes);
   // Another policy may ask for a young cycle where there is no room for one.
   size_t room = MAX(art_excess(full->start_bytes, in->old_bytes), MIN_NURSERY_BYTES / 2);
   return MIN(wanted, MIN(room, art_excess(in->usable_bytes, in->old_bytes) / 3));
@@ -225,13 +230,16 @@ static const char *decide(void *own_state, const art_policy_input *in, art_plan 
   if (in->occasion == ART_ON_START) state->reviewed_ns = in->now_ns;
   bool after_young = in->occasion == ART_ON_CYCLE && in->cycle.kind == ART_YOUNG;
   if (in->occasion == ART_ON_CYCLE) (after_young ? learn_from_young : learn_from_full)(state, in);
+  if (!in->cycle.untraced) state->root_bytes = in->cycle.root_bytes / MIB * MIB;
 
   if (!plan->evacuate_below) plan->evacuate_below = sparse_occupancy(in);
   size_t gaps = art_gap_bytes(&in->occupancy, plan->evacuate_below);
   if (!after_young && in->occasion != ART_ON_TIMER) {
     state->target_bytes = target_bytes(in, art_excess(state->old_bytes, gaps));
   }
-  if (!plan->target_bytes) plan->target_bytes = state->target_bytes;
+  if (!plan->target_bytes) {
+    plan->target_bytes = MIN(state->target_bytes + state->root_bytes, in->usable_bytes);
+  }
   // What compaction gains grows with its room, so it gets more while the gaps outweigh that.
   if (!plan->copy_share) {
     plan->copy_share = gaps > art_excess(in->usable_bytes, in->used_bytes) ? 0.75 : 0.5;

@@ -130,6 +130,7 @@ static void finish(engine_worker *w) {
                                     ? cycle->young_bytes
                                     : MIN(relaxed_load(&e->young_live_bytes), cycle->young_bytes);
   cycle->copied_bytes = relaxed_load(&e->copied_bytes);
+  cycle->root_bytes = relaxed_load(&e->root_bytes);
   cycle->freed_bytes = excess(cycle->freed_bytes, cycle->copied_bytes);
   if (e->steps->finish) e->steps->finish(e);
   cycle_figures figures = {
@@ -248,6 +249,7 @@ static void reset_counts(engine *e) {
   relaxed_store(&e->live_bytes, 0);
   relaxed_store(&e->young_live_bytes, 0);
   relaxed_store(&e->copied_bytes, 0);
+  relaxed_store(&e->root_bytes, 0);
   relaxed_store(&e->work_ns, 0);
   relaxed_store(&e->collector.work_units, 0);
   for (size_t i = 0; e->plan.takes_census && i < types->count; i++)

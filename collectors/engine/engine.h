@@ -55,7 +55,7 @@ typedef enum {
 
 // What tracing has found. Each worker keeps its own, and adds it to the cycle's before it leaves.
 typedef struct {
-  uint64_t live_bytes, young_live_bytes, copied_bytes;
+  uint64_t live_bytes, young_live_bytes, copied_bytes, root_bytes;
 } trace_tally;
 
 // A collector's own state begins with this.
@@ -88,7 +88,7 @@ struct engine {
   bool sweeping;
 
   // Relaxed: the termination and `coordinating` carry them to the end of the cycle.
-  _Atomic uint64_t live_bytes, young_live_bytes, copied_bytes, work_ns;
+  _Atomic uint64_t live_bytes, young_live_bytes, copied_bytes, root_bytes, work_ns;
 };
 
 // And its workers with this.

@@ -8,6 +8,7 @@
 void add_global_roots(engine *e, stall *s) {
   if (!is_full(e)) return;
   slot_run handles = handles_in_use(&parts_of(e)->handles, s);
+  relaxed_add(&e->root_bytes, handles.count * sizeof(art_slot));
   if (handles.count) work_queue_put(&e->trace.queue, &handles, 1, s);
   if (e->scope == SCOPE_PARTIAL) termination_add_sources(&e->trace.termination, 1);
 }

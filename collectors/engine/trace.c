@@ -36,6 +36,7 @@ static void leave(engine_worker *w) {
   relaxed_add(&w->engine->live_bytes, w->tally.live_bytes);
   relaxed_add(&w->engine->young_live_bytes, w->tally.young_live_bytes);
   relaxed_add(&w->engine->copied_bytes, w->tally.copied_bytes);
+  if (w->tally.root_bytes) relaxed_add(&w->engine->root_bytes, w->tally.root_bytes);
   w->tally = (trace_tally){0};
   tracer_leave(&w->tracer);
 }
@@ -155,6 +156,7 @@ typedef struct {
 static void forward_cells(art_visitor *visitor, art_slot *cells, size_t count) {
   engine_worker *w = ((root_visitor *)visitor)->worker;
   for (size_t i = 0; i < count; i++) visit(w, &w->addresses, cells + i, false);
+  w->tally.root_bytes += count * sizeof *cells;
   count_work(w, count);
 }
 

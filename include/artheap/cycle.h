@@ -44,6 +44,7 @@ typedef struct {
   size_t evacuated_bytes;  // of the regions that it copied from, dead objects included
   size_t peak_bytes;       // committed when the sweep began
   size_t peak_regions;     // in use then; 0 for a collector without regions
+  size_t root_bytes;       // of the scopes, root sets and handles that it visited
 } art_cycle;
 
 #endif

@@ -40,7 +40,7 @@ void crowded_shape(shape_run *run) {
   uint8_t *versions = shape_new_table(count, sizeof *versions);
   for (size_t i = 0; i < count; i++) shape_set(t->m, array, i, new_sealed(t, crowded_bytes(i), i));
   rand_state random = rand_start();
-  for (size_t replaced = 0; replaced < count / 2; replaced++) {
+  for (size_t replaced = 0; replaced < count / 8; replaced++) {
     size_t i = rand_below(&random, (uint32_t)count);
     shape_set(t->m, array, i, new_sealed(t, crowded_bytes(i), i + ++versions[i]));
   }

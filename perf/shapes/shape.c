@@ -33,11 +33,13 @@ const shape shapes[] = {
      1024 * KIB, 4096},
     {"frames", "N frames of roots on the thread that allocates", frames_shape, MILLION, 256,
      MAX_FRAMES},
+    {"recursion", "the same, with one object in all of them", recursion_shape, MILLION, 256,
+     MAX_FRAMES},
     {"blocked", "N frames in scopes and on a stack of a blocked thread", blocked_shape, MILLION,
      256, MAX_FRAMES},
     {"coroutine", "N frames on a parked stack", coroutine_shape, MILLION, 256, 0},
-    {"crowded", "a heap of N KiB, 95% live, with half replaced at random", crowded_shape, 64 * KIB,
-     KIB, 0},
+    {"crowded", "a heap of N KiB, 95% live, with an eighth replaced at random", crowded_shape,
+     640 * KIB, KIB, 0},
     {"sparse", "N tiny survivors, each among a KiB that is promoted and dies", sparse_shape,
      4 * MILLION, 256, 0},
     {"big", "N KiB of live objects", big_shape, 8 * KIB *KIB, 1280, 0},
@@ -51,7 +53,7 @@ const shape *shape_named(const char *name) {
 }
 
 size_t shape_limit_bytes(const shape *s, size_t size) {
-  enum { LEAST_MIB = 4 };
+  enum { LEAST_MIB = 32 };  // in less, a few regions' ends are more than "crowded" has free
   return MAX(roundup(size * s->limit_bytes_each, KIB), LEAST_MIB * BYTES_PER_MIB);
 }
 

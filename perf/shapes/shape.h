@@ -93,5 +93,5 @@ void shape_join(const shape_run *run, shape_thread *thread);
 
 shape_body list_shape, array_shape, combs_shape, huge_shape, crowded_shape, sparse_shape, big_shape,
     weak_shape, finalizers_shape, pins_shape, handles_shape, chain_shape, reversed_chain_shape,
-    shuffled_chain_shape, one_key_shape, threads_shape, frames_shape, blocked_shape,
-    coroutine_shape;
+    shuffled_chain_shape, one_key_shape, threads_shape, frames_shape, recursion_shape,
+    blocked_shape, coroutine_shape;

@@ -71,21 +71,27 @@ typedef struct {
   art_root cell, number;
 } frame;
 
+static frame open_frame(art_mutator *m, cell *c, size_t number) {
+  frame f = {.scope = art_scope_open(m)};
+  f.cell = art_keep(m, c);
+  f.number = art_keep_value(m, number);
+  return f;
+}
+
+static void close_frame(art_mutator *m, frame f, size_t number) {
+  expect_frame(art_get_value(f.cell), art_get_value(f.number), number);
+  art_scope_close(m, f.scope);
+  art_poll(m);
+}
+
 static frame *open_frames(const trial *t, art_mutator *m, size_t count) {
   frame *frames = shape_new_table(count + 1, sizeof *frames);
-  for (size_t i = 0; i < count; i++) {
-    frames[i].scope = art_scope_open(m);
-    frames[i].cell = art_keep(m, new_frame_cell(t, m, i));
-    frames[i].number = art_keep_value(m, i);
-  }
+  for (size_t i = 0; i < count; i++) frames[i] = open_frame(m, new_frame_cell(t, m, i), i);
   return frames;
 }
 
 static void close_frames(art_mutator *m, frame *frames, size_t count) {
-  for (; count-- > 0; art_poll(m)) {
-    expect_frame(art_get_value(frames[count].cell), art_get_value(frames[count].number), count);
-    art_scope_close(m, frames[count].scope);
-  }
+  while (count-- > 0) close_frame(m, frames[count], count);
   free(frames);
 }
 
@@ -128,6 +134,19 @@ void frames_shape(shape_run *run) {
   frame *frames = open_frames(&run->trial, run->trial.m, run->size);
   stand_by(run);
   close_frames(run->trial.m, frames, run->size);
+}
+
+// The heap stays nearly empty, so only the roots can tell a policy what a cycle costs.
+void recursion_shape(shape_run *run) {
+  const trial *t = &run->trial;
+  art_root first = art_keep(t->m, trial_new_cell(t, t->m, 0));
+  frame *frames = shape_new_table(run->size, sizeof *frames);
+  for (size_t i = 0; i < run->size; i++) {
+    new_frame_cell(t, t->m, i);
+    frames[i] = open_frame(t->m, art_get(first), 0);
+  }
+  for (size_t i = run->size; i-- > 0;) close_frame(t->m, frames[i], 0);
+  free(frames);
 }
 
 static void sleep_deep(const shape_run *run, art_mutator *m, void *meeting) {

@@ -256,3 +256,13 @@ Test(paced_policy, target_that_falls_on_the_timer_is_met_once_without_more_alloc
   decide_on(ART_ON_TIMER);
   cr_assert_gt(plan.start_bytes, heap.used_bytes);
 }
+
+Test(paced_policy, roots_get_as_much_room_as_they_take) {
+  settings.initial_bytes = 2 * MIB;
+  start();
+  decide_after((art_cycle){.kind = ART_YOUNG, .root_bytes = 16 * MIB}, 0.01);
+  assert_mib(plan.target_bytes, 18);
+  assert_mib(plan.nursery_bytes, 16);
+  end_young(16, 0, 0.01);
+  assert_mib(plan.target_bytes, 2);
+}

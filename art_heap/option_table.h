@@ -13,6 +13,7 @@ typedef enum { UNSAID, SAID_YES, SAID_NO } option_answer;
 // has been read, and is zero unless it was given.
 typedef struct {
   heap_options options;
+  size_t count;  // of those read so far
   size_t device_bytes;
   size_t large_threshold_bytes;
   option_answer large_space, young_cycles, oom_compaction;

@@ -24,6 +24,9 @@ static bool apply(option_draft *draft, const char *text, size_t length, const ch
     return fail(error, ART_BAD_OPTION, "bad option '%.40s...'%s: it is longer than %d characters",
                 text, origin, MAX_OPTION_BYTES);
   }
+  if (++draft->count > MAX_OPTIONS) {
+    return fail(error, ART_BAD_OPTION, "bad options: there are more than %d", MAX_OPTIONS);
+  }
   char whole[MAX_OPTION_BYTES + 1] = "";
   memcpy(whole, text, length);
   note_given(&draft->options, whole);

@@ -8,6 +8,7 @@
 #define MIN_HEAP_BYTES MIB
 #define MAX_HEAP_BYTES (128 * GIB)  // the barrier table spans its address space with room to spare
 enum { MAX_GC_THREADS = 64, MAX_OPTION_BYTES = 4200 };  // room for any path
+enum { MAX_OPTIONS = 1000 };                            // from all three places together
 enum { CYCLE_MOMENTS = AFTER_CYCLE + 1 };
 enum { MAX_POLICY_ARGUMENTS = 32, MAX_POLICY_ARGUMENT_BYTES = 127 };
 

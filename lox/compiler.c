@@ -286,7 +286,7 @@ lox_function *lox_compile(lox_vm *vm, const char *text, lox_mode mode) {
   open_unit(&p, &unit, IN_SCRIPT);
   lox_advance(&p);
   while (p.next.type != TOKEN_END) declaration(&p);
-  if (p.failed) longjmp(vm->failure, LOX_COMPILE_ERROR);
+  if (p.error_count) longjmp(vm->failure, LOX_COMPILE_ERROR);
   lox_emit_op(&p, OP_HALT);
   lox_function *script = lox_emitter_finish(vm, &unit.emitter);
   art_scope_close(vm->m, scope);

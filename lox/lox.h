@@ -17,6 +17,9 @@ typedef enum { LOX_OK = 0, LOX_COMPILE_ERROR = 65, LOX_RUNTIME_ERROR = 70 } lox_
 // leaves room to compile the next.
 typedef enum { LOX_SCRIPT, LOX_PROMPT } lox_mode;
 
+// Of one script, or one entry at the prompt.
+enum { LOX_MAX_SOURCE_MIB = 64, LOX_MAX_SOURCE_BYTES = LOX_MAX_SOURCE_MIB << 20 };
+
 // Makes a VM that prints to `out` and reports errors to `err`, or returns NULL and fills in
 // `error`. The VM chooses the config's encoding itself.
 lox_vm *lox_open(art_config config, FILE *out, FILE *err, art_error *error);

@@ -6,6 +6,7 @@
 
 #include "lox/lox.h"
 #include "lox/repl.h"
+#include "lox/scanner.h"
 
 static const char HELP[] =
     "Usage: artlox [HEAP OPTION...] [SCRIPT]\n"
@@ -35,19 +36,13 @@ static int io_error(const char *verb, const char *what) {
   return EX_IOERR;
 }
 
-// Reads up to the end or the first NUL, which is enough for lox_run to refuse a binary file.
 static int run_file(lox_vm *vm, const char *path) {
   FILE *file = fopen(path, "rb");
   if (!file) return io_error("read", path);
-  char *source = NULL;
-  size_t capacity = 0;
-  ssize_t length = getdelim(&source, &capacity, '\0', file);
-  int status = EX_OK;
-  if (ferror(file) || (length < 0 && !feof(file))) {
-    status = io_error("read", path);
-  } else if (length > 0) {
-    status = lox_run(vm, source, length, LOX_SCRIPT);
-  }
+  // It stops at a NUL, which is enough for lox_run to refuse a binary file.
+  size_t length;
+  char *source = lox_read_until('\0', file, &length);
+  int status = source ? (int)lox_run(vm, source, length, LOX_SCRIPT) : io_error("read", path);
   fclose(file);
   free(source);
   return status;

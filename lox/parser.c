@@ -6,7 +6,7 @@
 
 void lox_error_at(lox_parser *p, lox_token token, const char *message) {
   if (p->lost) return;
-  p->lost = p->failed = true;
+  p->lost = true;
   FILE *err = p->vm->err;
   fprintf(err, "[line %u] Error", token.line);
   if (token.type == TOKEN_END) {
@@ -15,6 +15,9 @@ void lox_error_at(lox_parser *p, lox_token token, const char *message) {
     fprintf(err, " at '%.*s'", (int)token.length, token.text);
   }
   fprintf(err, ": %s\n", message);
+  if (++p->error_count < MAX_ERRORS) return;
+  fputs("Too many errors.\n", err);
+  longjmp(p->vm->failure, LOX_COMPILE_ERROR);
 }
 
 void lox_advance(lox_parser *p) {

@@ -6,7 +6,7 @@
 #include "lox/emitter.h"
 #include "lox/scanner.h"
 
-enum { MAX_LOCALS = 256, MAX_UPVALUES = 256, MAX_ARGUMENTS = 255 };
+enum { MAX_LOCALS = 256, MAX_UPVALUES = 256, MAX_ARGUMENTS = 255, MAX_ERRORS = 100 };
 
 typedef enum { IN_SCRIPT, IN_FUNCTION, IN_METHOD, IN_INITIALIZER } lox_function_kind;
 typedef enum { NO_CLASS, BASE_CLASS, SUBCLASS } lox_class_kind;
@@ -37,7 +37,7 @@ typedef struct {
   lox_unit *unit;
   lox_class_kind class;  // the innermost one around the code
   int nesting;
-  bool failed;
+  int error_count;
   bool lost;  // since the last error, whose echoes are not worth reporting
 } lox_parser;
 

@@ -1,10 +1,13 @@
 #include "lox/repl.h"
 
 #include <editline/readline.h>
+#include <errno.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "lox/scanner.h"
 
 // The lines that run together, and what they have left open.
 typedef struct {
@@ -24,17 +27,18 @@ static char *read_line(bool on_terminal, const char *prompt, size_t *length) {
     if (*length) add_history(line);
     return line;
   }
-  size_t capacity = 0;
-  ssize_t read = getline(&line, &capacity, stdin);
-  if (read <= 0) {
+  line = lox_read_until('\n', stdin, length);
+  if (!line || *length == 0) {
     free(line);
     return NULL;
   }
-  *length = read - (line[read - 1] == '\n');
+  *length -= line[*length - 1] == '\n';
   return line;
 }
 
 static bool append(entry *e, const char *line, size_t length) {
+  errno = EFBIG;
+  if (e->length + length > LOX_MAX_SOURCE_BYTES) return false;
   if (e->length + length >= e->capacity) {
     size_t capacity = 2 * (e->length + length + 1);
     char *text = realloc(e->text, capacity);

@@ -4,13 +4,34 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lox/lox.h"
+
 static bool starts_with(const char *bytes, size_t length, const char *prefix) {
   return length >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
+}
+
+char *lox_read_until(char last, FILE *file, size_t *length) {
+  char *bytes = NULL;
+  FILE *copy = open_memstream(&bytes, length);
+  if (!copy) return NULL;
+  bool kept = true;
+  for (int count = 0, c; kept && count <= LOX_MAX_SOURCE_BYTES; count++) {
+    if ((c = getc_unlocked(file)) == EOF) break;
+    kept = putc_unlocked(c, copy) != EOF;
+    if (c == last) break;
+  }
+  if (fclose(copy) == 0 && kept && !ferror(file)) return bytes;
+  free(bytes);
+  return NULL;
 }
 
 char *lox_source_text(const char *bytes, size_t length, FILE *err) {
   if (starts_with(bytes, length, "\xFF\xFE") || starts_with(bytes, length, "\xFE\xFF")) {
     fputs("[line 1] Error: The source is UTF-16 or UTF-32; save it as UTF-8.\n", err);
+    return NULL;
+  }
+  if (length > LOX_MAX_SOURCE_BYTES) {
+    fprintf(err, "[line 1] Error: The source is larger than %d MiB.\n", LOX_MAX_SOURCE_MIB);
     return NULL;
   }
   char *text = malloc(length + 1), *end = text;

@@ -45,6 +45,10 @@ typedef struct {
   uint32_t line;
 } lox_scanner;
 
+// Like getdelim, but it stops a byte past the most that a source may have. Returns bytes for the
+// caller to free, with a NUL after them, or NULL with errno set.
+char *lox_read_until(char last, FILE *file, size_t *length);
+
 // A terminated copy for the caller to free, with no byte-order mark and with "\n" for every line
 // end. Returns NULL, and says why on `err`, if the bytes are not text that Lox can read.
 char *lox_source_text(const char *bytes, size_t length, FILE *err);

@@ -307,6 +307,15 @@ Test(heap_options, overlong_option_is_refused_and_a_long_one_is_read) {
   refused(text, "longer than 4200 characters");
 }
 
+Test(heap_options, a_thousand_are_read_and_one_more_is_refused) {
+  const char *arguments[MAX_OPTIONS];
+  for (size_t i = 0; i < MAX_OPTIONS; i++) arguments[i] = i + 1 < MAX_OPTIONS ? "-Xmx8m" : "-Xmx9m";
+  art_config config = {.arguments = arguments, .argument_count = MAX_OPTIONS};
+  cr_assert_eq(configured(config).maximum_bytes, 9 * MIB);
+  config.options = "-Xmx8m";
+  check_refusal(config, "more than 1000");
+}
+
 Test(heap_options, options_that_contradict_each_other_are_both_named) {
   refused("-Xms9m -Xmx8m", "-Xms9216k is more than -Xmx8192k");
   refused("-Xms9m -Xmx1g -XX:HeapGrowthLimit=8m", "is more than -XX:HeapGrowthLimit=8192k");

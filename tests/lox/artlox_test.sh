@@ -134,6 +134,44 @@ long_script_compiles() {
   shows stderr 'Too many global variables.'
 }
 
+source_past_the_limit_is_refused_unread() {
+  head -c $((64 * 1048576)) /dev/zero | tr '\0' ' ' >"$script"
+  artlox_gives 0 "$script"
+  yes 'print 1;' | artlox_gives 65 /dev/stdin || exit
+  shows stderr 'larger than 64 MiB'
+  tr '\0' '{' </dev/zero | artlox_gives 74 || exit
+  shows stderr 'File too large'
+}
+
+compiler_gives_up_after_a_hundred_errors() {
+  repeat 1000 'var %d;\n' >"$script"
+  artlox_gives 65 "$script"
+  [ "$(wc -l <"$work/stderr")" -eq 101 ] || fail "expected 101 lines"
+  shows stderr 'Too many errors.'
+}
+
+# limited MOST BEFORE TEXT AFTER MESSAGE: TEXT may come so many times, and not once more.
+limited() {
+  { echo "$2" && repeat "$1" "$3" && echo "$4"; } >"$script"
+  artlox_gives 0 "$script"
+  { echo "$2" && repeat $(($1 + 1)) "$3" && echo "$4"; } >"$script"
+  artlox_gives 65 "$script"
+  shows stderr "$5"
+}
+
+each_limit_is_reached_and_not_passed() {
+  limited 254 'fun f() { f(nil' ', nil' '); }' 'more than 255 arguments'
+  limited 254 'fun f(a' ', a%d' ') {}' 'more than 255 parameters'
+  limited 255 '{' 'var a%d;' '}' 'Too many local variables'
+  limited 256 '' '%d;' '' 'Too many constants'
+  limited 1022 '' '!' 'nil;' 'Too deeply nested'
+  limited 32767 'if (false) {' 'nil;' '}' 'Too much code to jump over'
+  limited 32766 'while (false) {' 'nil;' '}' 'Loop body too large'
+  locals=$(repeat 200 'var a%d;')
+  limited 56 "{ $locals fun f() { $(echo "$locals" | tr -d '\n' | sed 's/ a/ b/g') fun g() {
+    $(repeat 200 'a%d;')" 'b%d;' '}}}' 'Too many closure variables'
+}
+
 # ---- Running
 
 natives_refuse_wrong_arguments() {
@@ -295,6 +333,9 @@ for promise in \
   each_compile_error_is_reported_and_nothing_runs \
   deep_nesting_is_a_compile_error \
   long_script_compiles \
+  source_past_the_limit_is_refused_unread \
+  compiler_gives_up_after_a_hundred_errors \
+  each_limit_is_reached_and_not_passed \
   natives_refuse_wrong_arguments \
   deep_recursion_works_and_its_trace_is_short \
   terminal_has_editing_and_history; do

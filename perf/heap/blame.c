@@ -21,7 +21,20 @@ static uint64_t mix(uint64_t hash, const char *text) {
   return (hash ^ hash >> 32) * 0x100000001B3;
 }
 
-static uint64_t route_hash(const reach *r, const uint64_t *hashes, uint32_t object) {
+// For each type, a hash of each field with its type's name. Names may be long, and steps are many.
+static uint64_t **hash_fields(const heap_dump *dump) {
+  uint64_t **hashes = table_new(dump->types_end, sizeof *hashes);
+  for (size_t i = 0; i < dump->types_end; i++) {
+    const dump_type *type = &dump->types[i];
+    size_t count = type->fixed_slots + type->element_slots;
+    if (count) hashes[i] = table_new(count, sizeof **hashes);
+    for (size_t f = 0; f < count; f++) hashes[i][f] = mix(mix(type->row + 1, ""), type->fields[f]);
+  }
+  return hashes;
+}
+
+static uint64_t route_hash(const reach *r, const uint64_t *hashes, uint64_t *const *field_hashes,
+                           uint32_t object) {
   const heap_dump *dump = r->dump;
   uint32_t holder = r->holders[object];
   if (holder == NO_OBJECT) {
@@ -29,8 +42,8 @@ static uint64_t route_hash(const reach *r, const uint64_t *hashes, uint32_t obje
     return mix(root->kind + 1, root->name ? root->name : "");
   }
   if (dump_type_of(dump, holder)->row == dump_type_of(dump, object)->row) return hashes[holder];
-  art_step step = dump_step(dump, holder, r->through[object]);
-  return mix(mix(hashes[holder], step.type), step.field);
+  uint32_t field = dump_field(dump, holder, r->through[object]);
+  return mix(hashes[holder], "") + field_hashes[dump->objects[holder].type][field];
 }
 
 static int by_hash(const void *a, const void *b) {
@@ -58,13 +71,16 @@ static size_t append(route *routes, size_t count, route next) {
 // Those with the most objects first. Returns how many there are.
 static size_t find_routes(const reach *r, size_t row, route *routes) {
   uint64_t *hashes = table_new(r->dump->object_count, sizeof *hashes);
+  uint64_t **field_hashes = hash_fields(r->dump);
   size_t count = 0, distinct = 0;
   for (uint32_t i = 0; i < r->count; i++) {
     uint32_t object = r->order[i];
-    hashes[object] = route_hash(r, hashes, object);
+    hashes[object] = route_hash(r, hashes, field_hashes, object);
     if (dump_type_of(r->dump, object)->row == row)
       count = append(routes, count, (route){hashes[object], i, 1});
   }
+  for (size_t i = 0; i < r->dump->types_end; i++) free(field_hashes[i]);
+  free(field_hashes);
   free(hashes);
   qsort(routes, count, sizeof *routes, by_hash);
   for (size_t i = 0; i < count; i++) distinct = append(routes, distinct, routes[i]);
@@ -106,7 +122,7 @@ static bool print_routes(const reach *r, size_t row, size_t most) {
 }
 
 static size_t row_named(const heap_dump *dump, const char *name) {
-  for (size_t i = 0; i < MAX_DUMP_TYPES; i++) {
+  for (size_t i = 0; i < dump->types_end; i++) {
     if (dump->types[i].name && strcmp(dump->types[i].name, name) == 0) return dump->types[i].row;
   }
   return MAX_DUMP_TYPES;

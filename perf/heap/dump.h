@@ -6,6 +6,9 @@
 
 #define NO_OBJECT UINT32_MAX
 
+// Of roots, objects or slots: so that every count fits in 32 bits, with room for a few marks.
+#define MAX_DUMP_COUNT 4000000000U
+
 enum { MAX_DUMP_TYPES = 1 << 16 };
 
 // Names are printable UTF-8, with any other byte as \xNN.
@@ -45,6 +48,7 @@ typedef struct {
   dump_string *strings;
   uint32_t root_count, object_count, slot_count, string_count;
   uint64_t part_count;  // arrays that are only the file's way to hold an object's elements
+  size_t types_end;     // no type has this index or a higher one
 } heap_dump;
 
 // On failure, says why on standard error. Destroy the dump either way.
@@ -66,6 +70,9 @@ static inline uint32_t dump_slots_end(const heap_dump *dump, uint32_t object) {
 static inline uint32_t dump_weak_slot(const heap_dump *dump, uint32_t object) {
   return dump_slots_end(dump, object) - 1;
 }
+
+// Which of its type's fields that slot is.
+uint32_t dump_field(const heap_dump *dump, uint32_t holder, uint32_t slot);
 
 // Which field or element of `holder` that slot is.
 art_step dump_step(const heap_dump *dump, uint32_t holder, uint32_t slot);

@@ -8,14 +8,12 @@
 
 enum { ID = ART_HPROF_ID_BYTES };
 
-// So that every count fits in 32 bits, with room for a few marks.
-#define MAX_COUNT 4000000000U
 #define MAX_OBJECT_BYTES ((uint64_t)1 << 40)
 #define MAX_PART_BYTES ((uint64_t)1 << 30)
 
 static bool has_room(dump_reader *r, uint32_t count, const char *what) {
-  return count < MAX_COUNT ||
-         input_fail(&r->in, "is too large: it has over %u %s", MAX_COUNT, what);
+  return count < MAX_DUMP_COUNT ||
+         input_fail(&r->in, "is too large: it has over %u %s", MAX_DUMP_COUNT, what);
 }
 
 static int by_id(const void *id, const void *string) {
@@ -73,6 +71,7 @@ static void read_class(dump_reader *r) {
     return;
   }
   size_t index = (size_t)(type - r->dump->types);
+  if (index >= r->dump->types_end) r->dump->types_end = index + 1;
   *type = (dump_type){
       .name = find_string(r->dump, ART_HPROF_ID_TYPE_NAME, index),
       .fixed_bytes = (uint32_t)statics[ART_HPROF_FIXED_BYTES],
@@ -260,9 +259,9 @@ static int by_name(const void *a, const void *b) {
 
 // A VM may make many layouts for one of its classes.
 static void join_namesakes(heap_dump *dump) {
-  dump_type **sorted = table_new(MAX_DUMP_TYPES, sizeof *sorted);
+  dump_type **sorted = table_new(dump->types_end, sizeof *sorted);
   size_t count = 0;
-  for (size_t i = 0; i < MAX_DUMP_TYPES; i++) {
+  for (size_t i = 0; i < dump->types_end; i++) {
     if (dump->types[i].name) sorted[count++] = &dump->types[i];
   }
   qsort(sorted, count, sizeof *sorted, by_name);

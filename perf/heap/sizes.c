@@ -25,7 +25,7 @@ static void sum_objects(const heap_dump *dump, const dominator_tree *tree, heap_
 static void sum_types(const heap_dump *dump, const dominator_tree *tree, heap_sizes *sizes) {
   uint32_t *children = table_new(tree->count, sizeof *children);  // the first that is left
   uint32_t *siblings = table_new(tree->count, sizeof *siblings);
-  uint32_t *open = table_new(MAX_DUMP_TYPES, sizeof *open);
+  uint32_t *open = table_new(dump->types_end, sizeof *open);
   for (uint32_t node = tree->count - 1; node > 0; node--) {
     siblings[node] = children[tree->dominators[node]];
     children[tree->dominators[node]] = node;
@@ -55,12 +55,12 @@ heap_sizes sizes_of(const reach *r) {
   const heap_dump *dump = r->dump;
   dominator_tree tree = dominators_find(r);
   heap_sizes sizes = {.retained_bytes = table_new(dump->object_count, sizeof(uint64_t)),
-                      .types = table_new(MAX_DUMP_TYPES, sizeof(type_size)),
+                      .types = table_new(dump->types_end, sizeof(type_size)),
                       .all.name = "all"};
   sum_objects(dump, &tree, &sizes);
   sum_types(dump, &tree, &sizes);
   dominators_destroy(&tree);
-  for (size_t row = 0; row < MAX_DUMP_TYPES; row++) {
+  for (size_t row = 0; row < dump->types_end; row++) {
     sizes.types[row].name = dump->types[row].name;
     if (sizes.types[row].objects) sizes.types[sizes.type_count++] = sizes.types[row];
   }

@@ -92,7 +92,7 @@ static void print_json(json_t *document, const row *rows, size_t count) {
 // Those of a list would fill the table, so each type has only its greatest.
 static void print_largest(const heap_dump *dump, const heap_sizes *sizes) {
   const uint64_t *retained = sizes->retained_bytes;
-  uint32_t *greatest = table_of_none(MAX_DUMP_TYPES);
+  uint32_t *greatest = table_of_none(dump->types_end);
   for (uint32_t object = 0; object < dump->object_count; object++) {
     uint32_t *best = &greatest[dump_type_of(dump, object)->row];
     if (*best == NO_OBJECT || retained[object] > retained[*best]) *best = object;
@@ -100,7 +100,7 @@ static void print_largest(const heap_dump *dump, const heap_sizes *sizes) {
   printf("\n%10s  the largest object of each type\n", "retained");
   for (size_t shown = 0; shown < LARGEST_SHOWN && shown < sizes->type_count; shown++) {
     uint32_t *best = greatest;
-    for (uint32_t *other = greatest; other < greatest + MAX_DUMP_TYPES; other++) {
+    for (uint32_t *other = greatest; other < greatest + dump->types_end; other++) {
       if (*best == NO_OBJECT || (*other != NO_OBJECT && retained[*other] > retained[*best]))
         best = other;
     }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "perf/heap/blame.h"
+#include "perf/heap/items.h"
 #include "tests/support/dumps.h"
 #include "tests/support/scratch.h"
 
@@ -29,7 +30,7 @@ Test(heap, an_object_retains_what_would_die_without_it) {
   dump_object objects[NODES + 1];
   uint32_t slots[NODES * SLOTS];
   dump_root roots[ROOTS] = {{0}};
-  heap_dump dump = {types, roots, objects, slots, NULL, ROOTS, NODES, NODES * SLOTS, 0, 0};
+  heap_dump dump = {types, roots, objects, slots, NULL, ROOTS, NODES, NODES * SLOTS, 0, 0, 1};
   for (uint64_t graph = 0, state = 1; graph < 150; graph++) {
     for (uint32_t i = 0; i <= NODES; i++)
       objects[i] = (dump_object){.bytes = (uint64_t)1 << i, .first_slot = i * SLOTS};
@@ -87,6 +88,41 @@ Test(heap, a_long_list_is_retained_once) {
                    "root 0 of thread 1\n  -> cell.next, 150000 times\n  -> end\n");
   dump_close(d);
   fixture_close(f);
+}
+
+// Each item would be the first past the limit, and the array claims 32 GiB that are not there.
+Test(heap, a_count_past_the_limit_is_refused_and_a_claimed_one_takes_no_memory) {
+  static dump_type types[] = {{.name = "slots", .element_bytes = 8, .element_slots = 1}};
+  static char root[] = "\xFF";
+  static char array[] =
+      "\x22"
+      "\0\0\0\0\0\0\1\0"
+      "\0\0\0\0"
+      "\xFF\xFF\xFF\xFF"
+      "\x77\0\0\0\0\0\0\0";
+  struct {
+    char *item;
+    size_t bytes;
+    heap_dump dump;
+    const char *problem;
+  } cases[] = {
+      {root, sizeof root, {.root_count = MAX_DUMP_COUNT}, "over 4000000000 roots"},
+      {array, sizeof array, {.slot_count = MAX_DUMP_COUNT}, "over 4000000000 slots"},
+      {array, sizeof array, {0}, "is truncated"},
+  };
+  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    static dump_reader r;
+    heap_dump *dump = &cases[i].dump;
+    dump->types = types;
+    uint32_t slots_before = dump->slot_count;
+    r = (dump_reader){.dump = dump, .in.file = fmemopen(cases[i].item, cases[i].bytes, "r")};
+    read_item(&r, UINT64_MAX);
+    cr_expect(strstr(r.in.problem, cases[i].problem), "%s", r.in.problem);
+    cr_expect(dump->slot_count - slots_before <= 1);
+    fclose(r.in.file);
+    free(r.slot_ids);
+    free(dump->objects);
+  }
 }
 
 static bool survives(const char *path) {

@@ -104,13 +104,16 @@ static uint64_t identify_rows(const plan *p, grid *grids) {
 
 // ---- Keeping runs
 
+enum { MOST_WARNINGS = 32 };
+
 static void note_conditions(journal *j, const json_t *run) {
   arena *memory = j->plan->memory;
   const json_t *warnings = json_object_get(run, "warnings");
-  for (size_t i = 0; i < json_array_size(warnings); i++) {
+  for (size_t i = 0; i < json_array_size(warnings) && j->warnings.count <= MOST_WARNINGS; i++) {
     const char *text = json_string_value(json_array_get(warnings, i));
-    if (!text || words_contain(j->warnings, text)) continue;
-    j->warnings = words_with(memory, j->warnings, arena_printable(memory, text));
+    if (!text || words_contain(j->warnings, text = arena_printable(memory, text))) continue;
+    if (j->warnings.count == MOST_WARNINGS) text = "The result file has more warnings than these.";
+    j->warnings = words_with(memory, j->warnings, text);
   }
   if (j->machine || !json_object_get(run, "machine")) return;
   j->machine = arena_printable(

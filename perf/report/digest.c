@@ -1,7 +1,10 @@
 #include "perf/report/digest.h"
 
+#include <err.h>
 #include <math.h>
+#include <stdlib.h>
 
+#include "perf/harness/exit_status.h"
 #include "perf/report/page.h"
 #include "perf/report/thinning.h"
 #include "perf/results/run_fields.h"
@@ -16,13 +19,16 @@ static const char *const FIGURES[] = {
 };
 
 static estimate estimate_of(const json_t *runs, const char *figure) {
-  double samples[STATISTICS_MAX_SAMPLES];
+  double *samples = calloc(json_array_size(runs) + 1, sizeof *samples);
+  if (!samples) errx(STATUS_OUT_OF_MEMORY, "no memory for the report");
   size_t count = 0;
-  for (size_t i = 0; i < json_array_size(runs) && count < STATISTICS_MAX_SAMPLES; i++) {
+  for (size_t i = 0; i < json_array_size(runs); i++) {
     double value = run_number(json_array_get(runs, i), figure);
     if (!isnan(value)) samples[count++] = value;
   }
-  return statistics_estimate(samples, count);
+  estimate e = statistics_estimate(samples, count);
+  free(samples);
+  return e;
 }
 
 static json_t *figures_of(const json_t *runs) {

@@ -1,24 +1,27 @@
 #include "perf/report/machines.h"
 
 #include <stdbool.h>
+#include <stdlib.h>
+
+#include "perf/results/run_fields.h"
 
 static void count_one(json_t *object, const char *key) {
   json_int_t before = json_integer_value(json_object_get(object, key));
   json_object_set_new(object, key, json_integer(before + 1));
 }
 
-size_t machines_index(json_t *machines, json_t *record) {
+size_t machines_index(json_t *machines, json_t *indexes, json_t *record) {
   json_t *lasting = json_is_object(record) ? json_copy(record) : json_object();
   json_object_del(lasting, "jitter_us");
-  size_t i = 0;
-  while (i < json_array_size(machines) &&
-         !json_equal(lasting, json_object_get(json_array_get(machines, i), "record"))) {
-    i++;
-  }
-  if (i == json_array_size(machines)) {
+  char *key = run_key(lasting);
+  const json_t *known = json_object_get(indexes, key);
+  size_t i = known ? (size_t)json_integer_value(known) : json_array_size(machines);
+  if (!known) {
+    json_object_set_new(indexes, key, json_integer((json_int_t)i));
     json_array_append_new(machines, json_pack("{sO s[] s{} s{}}", "record", lasting, "files",
                                               "jitter_us", "warnings"));
   }
+  free(key);
   json_decref(lasting);
   return i;
 }

@@ -15,13 +15,21 @@ static const char *const ASKED_FIELDS[] = {"workload", "scale", "threads",     "
 static const char *const REPORTED_FIELDS[] = {"collector",          "policy",     "limit_bytes",
                                               "minimum_heap_bytes", "rate_per_s", NULL};
 
+// They are two names and three numbers. More would be copied for each run that failed.
+enum { MAX_REPORTED_BYTES = 512 };
+
 row_set rows_create(void) {
-  return (row_set){.machines = json_array(), .by_key = json_object()};
+  return (row_set){.machines = json_array(),
+                   .by_key = json_object(),
+                   .machine_indexes = json_object(),
+                   .known_runs = json_object()};
 }
 
 void rows_destroy(row_set *rows) {
   json_decref(rows->machines);
   json_decref(rows->by_key);
+  json_decref(rows->machine_indexes);
+  json_decref(rows->known_runs);
 }
 
 static json_t *with_fields(json_t *to, const json_t *from, const char *const *names) {
@@ -62,12 +70,8 @@ static json_t *first_record(const json_t *runs) {
   return NULL;
 }
 
-static char *key_of(const json_t *fields) {
-  return json_dumps(fields, JSON_COMPACT | JSON_SORT_KEYS);
-}
-
 static json_t *row_for(row_set *rows, const json_t *setting) {
-  char *key = key_of(setting);
+  char *key = run_key(setting);
   json_t *row = json_object_get(rows->by_key, key);
   if (!row) {
     row = json_pack("{s[] s[]}", "runs", "failures");
@@ -78,11 +82,15 @@ static json_t *row_for(row_set *rows, const json_t *setting) {
   return row;
 }
 
-static bool holds(const json_t *runs, const json_t *run) {
-  for (size_t i = 0; i < json_array_size(runs); i++) {
-    if (json_equal(json_array_get(runs, i), run)) return true;
-  }
-  return false;
+// Notes the run, and says whether it is the first of its kind on that machine.
+static bool is_new(row_set *rows, json_t *run, size_t machine) {
+  json_t *both = json_pack("[IO]", (json_int_t)machine, run);
+  char *key = run_key(both);
+  size_t before = json_object_size(rows->known_runs);
+  json_object_set_new_nocheck(rows->known_runs, key, json_true());
+  free(key);
+  json_decref(both);
+  return json_object_size(rows->known_runs) > before;
 }
 
 // Within a file, runs that were asked for alike are one row, whatever a failed one left unsaid.
@@ -92,9 +100,10 @@ static json_t *reported_by_request(const json_t *runs) {
   for (size_t i = 0; i < json_array_size(runs); i++) {
     const json_t *run = json_array_get(runs, i);
     if (!run_is_ok(run)) continue;
-    json_t *asked = request_of(run);
-    char *key = key_of(asked);
-    json_object_set_new(found, key, with_fields(json_object(), run, REPORTED_FIELDS));
+    json_t *fields = with_fields(json_object(), run, REPORTED_FIELDS), *asked = request_of(run);
+    char *key = run_key(asked);
+    if (json_dumpb(fields, NULL, 0, 0) <= MAX_REPORTED_BYTES) json_object_set(found, key, fields);
+    json_decref(fields);
     free(key);
     json_decref(asked);
   }
@@ -103,7 +112,7 @@ static json_t *reported_by_request(const json_t *runs) {
 
 static json_t *setting_of(const json_t *run, const json_t *reported) {
   json_t *setting = request_of(run);
-  char *key = key_of(setting);
+  char *key = run_key(setting);
   const json_t *sibling = run_is_ok(run) ? NULL : json_object_get(reported, key);
   free(key);
   return with_fields(setting, sibling ? sibling : run, REPORTED_FIELDS);
@@ -135,19 +144,19 @@ static void spell_numbers_alike(json_t *value) {
 
 void rows_add(row_set *rows, json_t *runs, json_t *file_name) {
   spell_numbers_alike(runs);
+  if (json_array_size(runs) == 0) return;
+  size_t machine = machines_index(rows->machines, rows->machine_indexes, first_record(runs));
   json_t *reported = reported_by_request(runs);
-  json_t *record = first_record(runs);
   for (size_t i = 0; i < json_array_size(runs); i++) {
-    json_t *run = json_array_get(runs, i);
-    if (json_object_get(run, "machine")) record = json_object_get(run, "machine");
-    size_t machine = machines_index(rows->machines, record);
+    json_t *run = json_array_get(runs, i), *record = json_object_get(run, "machine");
+    if (record) machine = machines_index(rows->machines, rows->machine_indexes, record);
+    if (!is_new(rows, run, machine)) continue;
 
     json_t *setting = setting_of(run, reported);
     json_object_set_new(setting, "machine", json_integer((json_int_t)machine));
     json_t *list = json_object_get(row_for(rows, setting), run_is_ok(run) ? "runs" : "failures");
     json_decref(setting);
 
-    if (holds(list, run)) continue;
     json_array_append(list, run);
     machines_note(json_array_get(rows->machines, machine), run, file_name);
   }

@@ -6,6 +6,7 @@
 typedef struct {
   json_t *machines;  // see machines.h
   json_t *by_key;    // each row: its setting's fields, "machine", "runs" and "failures"
+  json_t *machine_indexes, *known_runs;  // by their text, so that no search is needed
 } row_set;
 
 row_set rows_create(void);

@@ -43,7 +43,9 @@ bool figures_read(const json_t *result, figures *out) {
   if (isnan(run_number(result, figure_kinds[FIGURE_WALL_NS].path))) return false;
   for (figure f = 0; f < FIGURE_COUNT; f++) {
     double value = run_number(result, figure_kinds[f].path) * figure_kinds[f].scale;
-    out->of[f] = value >= 0 && isfinite(value) ? value : NAN;
+    // Nanoseconds, bytes and counts are 64-bit integers at source. Sums and ratios of others
+    // could overflow.
+    out->of[f] = value == 0 || (value > 0x1p-64 && value < 0x1p64) ? value : NAN;
   }
   return true;
 }

@@ -82,6 +82,10 @@ static void *explain_syntax(const text *t, const char *start, const json_error_t
   }
   bool ours = strstr(start, "\"" FORMAT "\"") || starts_with(OPENING, start);
   if (*start != '{' || !ours) return fail(error, name, "not an artheap result file");
+  if (json_error_code(syntax) == json_error_stack_overflow) {
+    return fail(error, name, "nested more than %d deep, at line %d", RESULTS_MAX_DEPTH,
+                syntax->line);
+  }
   // A cut may fall inside a word or a character, which is then a fault of its own to the parser.
   const char *end = t->bytes + t->length;
   while (strchr(" \t\r\n", end[-1])) end--;
@@ -116,14 +120,18 @@ static json_t *runs_of(const json_t *document, const char *name, results_error *
   return json_incref(runs);
 }
 
-static json_t *parse(const text *t, const char *name, results_error *error) {
+static json_t *parse_json(const text *t, const char *name, results_error *error) {
   const char *body = t->bytes + (starts_with(t->bytes, "\xEF\xBB\xBF") ? 3 : 0);
   const char *start = body + strspn(body, " \t\r\n"), *end = t->bytes + t->length;
   if (start == end) return fail(error, name, "empty: no result was written to it");
   json_error_t syntax;
   json_t *document = json_loadb(body, (size_t)(end - body), 0, &syntax);
-  if (!document) return explain_syntax(t, start, &syntax, name, error);
-  json_t *runs = runs_of(document, name, error);
+  return document ? document : explain_syntax(t, start, &syntax, name, error);
+}
+
+static json_t *parse(const text *t, const char *name, results_error *error) {
+  json_t *document = parse_json(t, name, error);
+  json_t *runs = document ? runs_of(document, name, error) : NULL;
   json_decref(document);
   return runs;
 }
@@ -190,21 +198,25 @@ static bool is_taken(int fd) {
   return lockf(fd, F_TLOCK, 0) != 0 && (errno == EAGAIN || errno == EACCES);
 }
 
-static bool is_as_written(const text *t) {
-  return starts_with(t->bytes, OPENING "\n") &&
+// With a fourth field, the closing brackets might not be those of the runs.
+static bool is_as_written(const text *t, const json_t *document) {
+  return json_object_size(document) == 3 && starts_with(t->bytes, OPENING "\n") &&
          strcmp(t->bytes + t->length - strlen(CLOSING), CLOSING) == 0;
 }
 
 // The runs before the last line of a file that this writer left unfinished; or NULL.
 static json_t *whole_runs(const text *t) {
-  char *last_break = strrchr(t->bytes, '\n');
   if (!starts_with(t->bytes, OPENING "\n")) return NULL;
+  // A crash can leave zeros in the middle of a file, and the runs after them must not be dropped.
+  const char *last_break = memrchr(t->bytes, '\n', t->length);
   if (last_break[-1] == ',') last_break--;
-  char *mended;
-  if (asprintf(&mended, "%.*s" CLOSING, (int)(last_break - t->bytes), t->bytes) < 0) return NULL;
+  size_t kept = (size_t)(last_break - t->bytes);
+  text mended = {malloc(kept + sizeof CLOSING), kept + strlen(CLOSING)};
+  if (!mended.bytes) return NULL;
+  memcpy(mempcpy(mended.bytes, t->bytes, kept), CLOSING, sizeof CLOSING);
   results_error ignored;
-  json_t *runs = results_parse(mended, "", &ignored);
-  free(mended);
+  json_t *runs = parse(&mended, "", &ignored);
+  free(mended.bytes);
   return runs;
 }
 
@@ -235,13 +247,16 @@ static bool rewrite(results_writer *w, const json_t *runs, results_error *error)
 
 static json_t *take_over(results_writer *w, text *t, results_error *error) {
   if (t->length == 0) return extend(w, "", OPENING, error) ? json_array() : NULL;
-  json_t *runs = parse(t, w->path, error);
+  json_t *document = parse_json(t, w->path, error);
+  json_t *runs = document ? runs_of(document, w->path, error) : NULL;
+  bool can_extend = runs && is_as_written(t, document);
+  json_decref(document);
   if (!runs) {
     runs = whole_runs(t);
     if (!runs) return NULL;
     w->repaired = true;
   }
-  if (!w->repaired && is_as_written(t)) {
+  if (can_extend) {
     w->runs_end = (off_t)(t->length - strlen(CLOSING));
     w->has_runs = json_array_size(runs) > 0;
   } else if (!rewrite(w, runs, error)) {

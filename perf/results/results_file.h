@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-// A file is held in memory as a tree of about ten times its size.
-enum { RESULTS_VERSION = 1, RESULTS_MAX_MIB = 256 };
+// A file is held in memory as a tree of about ten times its size. The depth is Jansson's limit.
+enum { RESULTS_VERSION = 1, RESULTS_MAX_MIB = 256, RESULTS_MAX_DEPTH = JSON_PARSER_MAX_DEPTH };
 
 // A sentence that starts with the file's name.
 typedef struct {

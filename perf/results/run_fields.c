@@ -42,3 +42,7 @@ json_t *run_string(const char *bytes) {
   free(ascii);
   return string;
 }
+
+char *run_key(const json_t *fields) {
+  return json_dumps(fields, JSON_COMPACT | JSON_SORT_KEYS);
+}

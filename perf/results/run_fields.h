@@ -17,3 +17,6 @@ bool run_is_ok(const json_t *run);
 
 // A string from any bytes, such as a file's name: what is not UTF-8 becomes question marks.
 json_t *run_string(const char *bytes);
+
+// Text that is the same for equal objects or arrays, for the caller to free.
+char *run_key(const json_t *fields);

@@ -1,5 +1,6 @@
 #include "perf/results/statistics.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static const double WANTED_CONFIDENCE = 0.95;
@@ -13,13 +14,13 @@ static int compare_doubles(const void *a, const void *b) {
 // `trimmed` samples at each end misses it when no more than that many fall on one side or the
 // other, which is twice a binomial tail.
 static size_t samples_to_trim(size_t count, double *confidence) {
-  double exactly = 1;  // the chance that exactly `trimmed` fall below
-  for (size_t i = 0; i < count; i++) exactly /= 2;
-  double tail = exactly;
+  // Of the chance that exactly `trimmed` fall below, which itself would underflow.
+  double logarithm = -(double)count;
+  double tail = exp2(logarithm);
   for (size_t trimmed = 0;; trimmed++) {
     *confidence = 1 - 2 * tail;
-    exactly *= (double)(count - trimmed) / (double)(trimmed + 1);
-    tail += exactly;
+    logarithm += log2((double)(count - trimmed) / (double)(trimmed + 1));
+    tail += exp2(logarithm);
     if (1 - 2 * tail < WANTED_CONFIDENCE) return trimmed;
   }
 }
@@ -29,7 +30,7 @@ estimate statistics_estimate(double *samples, size_t count) {
   if (count == 0) return e;
   qsort(samples, count, sizeof *samples, compare_doubles);
   size_t trimmed = samples_to_trim(count, &e.confidence);
-  e.median = (samples[(count - 1) / 2] + samples[count / 2]) / 2;
+  e.median = samples[(count - 1) / 2] / 2 + samples[count / 2] / 2;
   e.low = samples[trimmed];
   e.high = samples[count - 1 - trimmed];
   return e;

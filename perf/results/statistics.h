@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-// Beyond this, the chance that all fall on one side of the median underflows a double.
+// The most rounds that a command runs, so that its samples fit on the stack.
 enum { STATISTICS_MAX_SAMPLES = 1000 };
 
 typedef struct {

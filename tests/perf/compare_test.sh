@@ -227,6 +227,15 @@ resumes_from_a_file_cut_short_or_saved_on_windows() {
   holds "$(runs)" -eq 3
 }
 
+resume_shows_only_the_first_of_many_warnings() {
+  write_script
+  expect 0 artgc compare app.lox --rounds 1 -o results.json
+  sed -i "s/\"warnings\":\[[^]]*\]/\"warnings\":[$(seq -s , -f '"%g"' 1000)]/" results.json
+  expect 0 artgc compare app.lox --rounds 1 -o results.json
+  holds "$(grep -c '^Warning: [0-9]' "$work/stdout")" -eq 32
+  shows stdout 'has more warnings'
+}
+
 runs_of_a_changed_script_are_not_mixed_in() {
   write_script
   expect 0 artgc compare app.lox --rounds 1 -o results.json
@@ -294,6 +303,7 @@ in_own_folder() {
   resumes_after_being_killed \
   resumes_from_a_file_cut_short_or_saved_on_windows \
   runs_of_a_changed_script_are_not_mixed_in \
+  resume_shows_only_the_first_of_many_warnings \
   foreign_file_is_left_alone \
   run_adds_to_a_result_file_and_writes_a_trace \
   manuals_examples_run

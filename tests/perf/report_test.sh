@@ -137,6 +137,26 @@ bad_file_is_named_and_nothing_is_written() {
   refused 1 'has no runs' runless.json
 }
 
+# many COUNT FIELDS: so many runs, with any %d counting up.
+many() { awk -v n="$1" -v run="$2" 'BEGIN { for (i = 1; i <= n; i++) printf i < n ? run "},{" : run, i }'; }
+
+every_one_of_many_runs_counts_once() {
+  results a.json "$(many 2001 '"wall_s":%d')"
+  report a.json a.json
+  occurs 1 '"runs":2001,"fail'
+  occurs 1 '"median":1001.0,"low":957.0,"high":1045.0'
+  results a.json "$(many 2001 '"machine":{"cores":%d}')"
+  report a.json a.json
+  occurs 2001 '"record":'
+}
+
+long_field_is_not_copied_for_each_failed_run() {
+  long=$(printf '%0600d' 0)
+  results a.json "\"policy\":\"$long\"" "$(many 100 '"status":"hung","machine":{"cores":%d}')"
+  report a.json
+  occurs 1 "$long"
+}
+
 wrong_usage_is_explained() {
   refused 2 'name a result file'
   refused 2 "unknown option '--pdf'" --pdf a.json
@@ -158,6 +178,8 @@ for promise in \
   no_command_overwrites_results \
   peak_memory_is_not_that_of_the_launcher \
   bad_file_is_named_and_nothing_is_written \
+  every_one_of_many_runs_counts_once \
+  long_field_is_not_copied_for_each_failed_run \
   wrong_usage_is_explained; do
   rm -f report.html
   ($promise) || {

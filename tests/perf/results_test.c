@@ -10,6 +10,7 @@
 #include "perf/harness/child.h"
 #include "perf/harness/rand.h"
 #include "perf/results/difference.h"
+#include "perf/results/figures.h"
 #include "perf/results/results_file.h"
 #include "perf/results/run_fields.h"
 #include "tests/support/scratch.h"
@@ -98,6 +99,46 @@ Test(results_file, any_layout_is_read_and_added_to) {
 Test(results_file, file_past_the_limit_is_refused) {
   cr_assert_eq(truncate(path, ((off_t)RESULTS_MAX_MIB << 20) + 1), 0);
   cr_assert(count_runs() < 0 && strstr(error.message, "256 MiB"));
+}
+
+static void save_nested(size_t depth) {
+  FILE *file = fopen(path, "w");
+  fputs(OPENING "\n{\"a\":", file);
+  for (size_t i = 3; i < depth; i++) fputc('[', file);
+  for (size_t i = 3; i < depth; i++) fputc(']', file);
+  cr_assert(fputs("}\n]}\n", file) >= 0 && fclose(file) == 0);
+}
+
+Test(results_file, nesting_past_the_limit_is_refused) {
+  save_nested(2048);
+  cr_assert_eq(count_runs(), 1, "%s", error.message);
+  save_nested(2049);
+  cr_assert_not(add_run("more"));
+  cr_assert(count_runs() < 0 && strstr(error.message, "nested more than 2048 deep, at line 2"));
+}
+
+Test(results_file, zeros_are_dropped_from_its_end_but_no_run_after_them_is) {
+  static const char ending[] = OPENING "\n{},\n{\"a\0\0\0";
+  save(ending, sizeof ending - 1);
+  cr_assert(add_run("more") && count_runs() == 2, "%s", error.message);
+  static const char middle[] = OPENING "\n{},\n{\"a\0\0\0\":1},\n{},\n{}\n]}\n";
+  save(middle, sizeof middle - 1);
+  cr_assert_not(add_run("more"));
+  cr_assert(strstr(error.message, "damaged at line 3"), "%s", error.message);
+}
+
+Test(results_file, run_is_not_added_to_another_list_that_ends_the_file) {
+  static const char annotated[] = OPENING "\n{}\n],\"notes\":[\n\"mine\"\n]}\n";
+  save(annotated, strlen(annotated));
+  cr_assert(add_run("more") && count_runs() == 2, "%s", error.message);
+}
+
+Test(figures, those_that_nothing_could_have_measured_are_absent) {
+  json_t *run = json_pack("{sf sf sf}", "wall_s", 0.5, "cpu_s", 1e299, "gc_cpu_s", 1e-320);
+  figures read;
+  cr_assert(figures_read(run, &read) && read.of[FIGURE_WALL_NS] == 5e8);
+  cr_assert(isnan(read.of[FIGURE_CPU_NS]) && isnan(read.of[FIGURE_GC_CPU_NS]));
+  json_decref(run);
 }
 
 Test(results_file, failed_write_leaves_the_file_whole) {

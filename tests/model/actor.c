@@ -1,5 +1,8 @@
 #include "tests/model/actor.h"
 
+// Running out takes ten cycles or so, and a game in a heap that stays full must end all the same.
+enum { STEPS_PER_FAILURE = 500 };
+
 static void drop_roots(actor *a) {
   for (size_t i = 0; i < ROOTS; i++) {
     art_set(a->roots[i], NULL);
@@ -76,5 +79,6 @@ bool got(actor *a, bool succeeded) {
   expect((a->world->features & TIGHT) && error->status == ART_OUT_OF_MEMORY, error->message);
   drop_shared(a->world, a->m);
   drop_roots(a);
+  a->steps_left = excess(a->steps_left, STEPS_PER_FAILURE);
   return false;
 }

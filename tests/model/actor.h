@@ -60,6 +60,7 @@ typedef struct {
   world *world;
   art_mutator *m;
   uint64_t random;
+  uint64_t steps_taken, steps_left;
   const struct step_mix *mix;
   art_root roots[ROOTS], symbol, warden;
   shadow *expected[ROOTS], *ward;

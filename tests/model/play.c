@@ -23,7 +23,6 @@ uint64_t test_setting(const char *name, uint64_t otherwise) {
 
 typedef struct {
   actor actor;
-  uint64_t steps_left;
   _Atomic unsigned *playing;
   pthread_t thread;
 } player;
@@ -34,16 +33,20 @@ static void start_thread(pthread_t *thread, void *(*body)(void *), player *p) {
 
 static void *visit(void *context) {
   player *p = context;
-  uint64_t steps = 1 + pick(&p->actor, STEPS_PER_VISIT);
-  actor_enter(&p->actor);
-  for (; steps > 0 && p->steps_left > 0; steps--, p->steps_left--) take_step(&p->actor);
-  actor_leave(&p->actor);
+  actor *a = &p->actor;
+  actor_enter(a);
+  for (size_t steps = 1 + pick(a, STEPS_PER_VISIT); steps > 0 && a->steps_left > 0; steps--) {
+    a->steps_left--;
+    a->steps_taken++;
+    take_step(a);
+  }
+  actor_leave(a);
   return NULL;
 }
 
 static void *visit_again_and_again(void *context) {
   player *p = context;
-  while (p->steps_left) {
+  while (p->actor.steps_left) {
     if (pick(&p->actor, 4)) {
       visit(p);
       art_detach(p->actor.m);
@@ -64,21 +67,27 @@ static void compact_once(art_mutator *m) {
   art_block(m);
 }
 
-static void play_round(world *w, const scenario *s, uint64_t steps_each, uint64_t seed) {
+// Returns how many steps were taken.
+static uint64_t play_round(world *w, const scenario *s, uint64_t steps_each, uint64_t seed) {
   step_mix mix = draw_mix(seed, w->features);
   player *players = calloc(s->threads, sizeof *players);
   _Atomic unsigned playing = s->threads;
   art_block(w->fixture->m);
   for (unsigned i = 0; i < s->threads; i++) {
-    players[i] = (player){.actor = {.world = w, .random = scramble(seed + i), .mix = &mix},
-                          .steps_left = steps_each,
-                          .playing = &playing};
+    players[i] = (player){
+        .actor = {.world = w, .random = scramble(seed + i), .mix = &mix, .steps_left = steps_each},
+        .playing = &playing};
     start_thread(&players[i].thread, visit_again_and_again, &players[i]);
   }
   for (; s->is_compacted && relaxed_load(&playing); usleep(200)) compact_once(w->fixture->m);
-  for (unsigned i = 0; i < s->threads; i++) pthread_join(players[i].thread, NULL);
+  uint64_t steps = 0;
+  for (unsigned i = 0; i < s->threads; i++) {
+    pthread_join(players[i].thread, NULL);
+    steps += players[i].actor.steps_taken;
+  }
   art_unblock(w->fixture->m);
   free(players);
+  return steps;
 }
 
 // ---- The world
@@ -126,6 +135,7 @@ static void world_close(world *w) {
     art_stats stats = stats_of(w->fixture);
     // The arena may keep an empty page or two.
     expect(stats.used_bytes <= stats.zygote_bytes + 128 * KIB, "an empty heap is using memory");
+    if (!stats.zygote_bytes) make_garbage(w->fixture, m, 4 * MIB);  // even if it ran out before
   }
 }
 
@@ -168,10 +178,11 @@ void play(scenario s) {
   world_open(&w, &s);
   fixture *f = w.fixture;
   art_root ballast = new_list(f, f->m, s.ballast_bytes / sizeof(cell));
+  uint64_t operations = 0;
   for (uint64_t round = 0; round < rounds; round++) {
     seed = scramble(seed + 1);
     seed_delays(seed, round);
-    play_round(&w, &s, steps_each, seed);
+    operations += play_round(&w, &s, steps_each, seed);
     // Or a long game could fill a roomy heap.
     if (audit(&w, s.ballast_bytes) > 4 * MIB) drop_shared(&w, f->m);
   }
@@ -179,8 +190,7 @@ void play(scenario s) {
   expect_list(f->m, art_get(ballast), s.ballast_bytes / sizeof(cell));
   art_set(ballast, NULL);
   world_close(&w);
-  record_totals(rounds * steps_each * s.threads, cycles_of(f), rounds + 1,
-                all_delays_made() - delays_before);
+  record_totals(operations, cycles_of(f), rounds + 1, all_delays_made() - delays_before);
   fixture_close(f);
   model_destroy(&w.model);
 }

@@ -33,6 +33,7 @@ said "'1h'"
 promise='the totals are those of the games'
 if "$tests" --filter 'object_header/*' >"$work/output" 2>&1; then # which some kernels cannot start
   expect 0 env GAME="'$tests' --filter '*/matches_the_model_under_NoGC'" scripts/soak "$work/checked"
-  said '1 games, 40000 operations, 0 cycles, 5 audits, '
+  said ' operations, 0 cycles, 5 audits, '
+  did_not_say ' 0 operations'
   said ' 0 failures'
 fi

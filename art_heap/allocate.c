@@ -127,11 +127,8 @@ __attribute__((noinline)) static void *new_array(mutator *m, const type_info *ty
 void *art_new_array_slow(art_mutator *self, const art_type *type, size_t length) {
   size_t bytes =
       length < type->inline_lengths ? instance_bytes(type_info_of(type), length) : SIZE_MAX;
-  if (bytes > MAX_SLOT_BYTES) return new_array(mutator_of(self), type_info_of(type), length);
-  unsigned size_class = size_class_for(bytes);
-  art_cursor *cursor = &self->cursors[FIRST_CLASS_CURSOR + size_class];
-  if (!cursor_room(cursor)) return new_array(mutator_of(self), type_info_of(type), length);
-  art_array *array = art_cursor_bump(cursor, slot_bytes_of[size_class]);
+  art_array *array = bytes > MAX_SLOT_BYTES ? NULL : class_cursor_bump(self, size_class_for(bytes));
+  if (!array) return new_array(mutator_of(self), type_info_of(type), length);
   *array = (art_array){type->header, length};
   return array;
 }

@@ -6,7 +6,6 @@
 #include "inspect/root_walk.h"
 #include "inspect/verify.h"
 
-#define EVERY_REGION 2.0
 enum { MAX_FRUITLESS_PASSES = 3 };
 
 // Assumes nothing about what will survive.

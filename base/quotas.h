@@ -5,6 +5,8 @@
 
 // The fullest chunk that a compaction copies.
 #define COMPACTED_OCCUPANCY (31.0 / 32)
+// Above any occupancy, so that full chunks are copied too.
+#define EVERY_REGION 2.0
 
 // How many more chunks of each grade to evacuate.
 typedef struct {

@@ -20,4 +20,14 @@ static inline unsigned size_class_for(size_t bytes) {
   return size_class;
 }
 
+static inline art_cursor *class_cursor(art_mutator *m, unsigned size_class) {
+  return &m->cursors[FIRST_CLASS_CURSOR + size_class];
+}
+
+// A slot from the hole that the thread has open, or NULL.
+static inline void *class_cursor_bump(art_mutator *m, unsigned size_class) {
+  art_cursor *cursor = class_cursor(m, size_class);
+  return cursor_room(cursor) ? art_cursor_bump(cursor, slot_bytes_of[size_class]) : NULL;
+}
+
 cursor_choice cursor_of_size_class;

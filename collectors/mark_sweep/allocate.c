@@ -10,7 +10,7 @@ static ms *collector_of(const worker *w) {
 }
 
 static art_cursor *cursor_of(const worker *w, unsigned size_class) {
-  return &w->mutator->fast.cursors[FIRST_CLASS_CURSOR + size_class];
+  return class_cursor(&w->mutator->fast, size_class);
 }
 
 // Points the cursor at the run's next hole, and takes the first slot.
@@ -35,8 +35,8 @@ static bool has_holes(const run *r) {
 void *ms_allocate_quickly(worker *w, size_t bytes) {
   if (bytes > MAX_SLOT_BYTES) return NULL;
   unsigned size_class = size_class_for(bytes);
-  art_cursor *cursor = cursor_of(w, size_class);
-  if (cursor_room(cursor)) return art_cursor_bump(cursor, slot_bytes_of[size_class]);
+  void *slot = class_cursor_bump(&w->mutator->fast, size_class);
+  if (slot) return slot;
   if (!has_holes(((ms_worker *)w)->runs[size_class]) || w->mutator->throttle) return NULL;
   return open_hole(w, size_class, RUN_BYTES);
 }
@@ -46,8 +46,8 @@ void *ms_allocate(worker *w, const type_info *type, size_t bytes) {
   mutator *m = w->mutator;
   heap_parts *parts = w->collector->parts;
   unsigned size_class = size_class_for(bytes);
-  art_cursor *cursor = cursor_of(w, size_class);
-  if (cursor_room(cursor)) return art_cursor_bump(cursor, slot_bytes_of[size_class]);
+  void *slot = class_cursor_bump(&w->mutator->fast, size_class);
+  if (slot) return slot;
   run **own = &((ms_worker *)w)->runs[size_class];
   if (!has_holes(*own)) {
     *own = run_space_take(&collector_of(w)->runs, size_class, FOR_PROGRAM, &m->stall);

@@ -6,8 +6,6 @@
 
 extern const collector_class semi_space;
 
-#define EVERY_REGION 2.0
-
 typedef struct {
   cc cc;
   size_t live_bytes;  // at the last cycle

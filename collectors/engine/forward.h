@@ -49,13 +49,18 @@ ALWAYS_INLINE const type_info *type_for(const engine_worker *w, uint64_t header)
   return type_in_header(w->types, header);
 }
 
-// Starts the cache misses that visiting the slot will take.
-ALWAYS_INLINE void prefetch_target(const engine_worker *w, const art_slot *slot) {
+// Starts the cache misses that visiting the slot will take. Returns whether it needs a visit.
+ALWAYS_INLINE bool prefetch_target(const engine_worker *w, const art_slot *slot) {
   uint64_t bits = __atomic_load_n(&slot->bits, __ATOMIC_RELAXED);
   unsigned label = art_table_byte(w->addresses.table, bits);
-  if (!(label & ART_TABLE_TRACED)) return;
+  if (!(label & ART_TABLE_TRACED)) return false;
   __builtin_prefetch((void *)(uintptr_t)bits);
-  if (label & LABEL_MARK) prefetch_mark(w->addresses.marks, bits);
+  if (label & LABEL_MARK) {
+    prefetch_mark(w->addresses.marks, bits);
+  } else {
+    __builtin_prefetch((void *)(uintptr_t)(bits + 64));  // most objects end by the next line
+  }
+  return true;
 }
 
 // A run this long is prefetched when it is popped, and a shorter one when it is pushed.
@@ -63,9 +68,11 @@ enum { WIDE_RUN_SLOTS = 4 };
 
 ALWAYS_INLINE void push_run(slot_run run, void *context) {
   engine_worker *w = context;
-  tracer_push(&w->tracer, run);
-  if (run.count >= WIDE_RUN_SLOTS) return;
-  for (size_t i = 0; i < run.count; i++) prefetch_target(w, slot_run_at(run, i));
+  bool needed = run.count >= WIDE_RUN_SLOTS;
+  if (!needed) {
+    for (size_t i = 0; i < run.count; i++) needed |= prefetch_target(w, slot_run_at(run, i));
+  }
+  if (needed) tracer_push(&w->tracer, run);
 }
 
 void scan_rare(engine_worker *w, void *original, void *object, uint64_t header, size_t bytes);
@@ -122,6 +129,8 @@ ALWAYS_INLINE void *evacuate(engine_worker *w, void *object, unsigned label, boo
                                                        : w->engine->steps->take_copy(w, bytes);
   if (ART_UNLIKELY(!copy)) return stay(w, object, header, label);
 
+  // To-space is cold, and the swap below waits for every store before it.
+  __builtin_prefetch((void *)((uintptr_t)copy + KIB), 1);
   copy_body(copy, object, bytes);
   ((art_header *)copy)->bits = header;
   RACE_POINT(RACE_COPIED);

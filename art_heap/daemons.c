@@ -6,6 +6,7 @@
 
 // It shares what it holds this often, which bounds what is stuck with it if it is preempted.
 #define DAEMON_SLICE_NS (2 * SLICE_NS)
+#define STAND_ASIDE_NS (2 * MILLISECOND)
 
 static size_t prefault_ceiling(const art_heap *heap) {
   return relaxed_load(&heap->cycles.target_bytes);
@@ -24,13 +25,33 @@ static bool collect(art_heap *heap, worker *w) {
          heap->collector->ops->work(w, steering_now(&heap->parts.clock) + DAEMON_SLICE_NS);
 }
 
+static bool every_core_is_taken(art_heap *heap) {
+  unsigned cores = heap->options.shared_cores;
+  return cores && relaxed_load(&heap->parts.threads.running) >= cores;
+}
+
+// To work now it would take a thread's core, for a turn of the scheduler's that is far longer than
+// an assist. Returns false if it should work all the same, since the program has done none.
+static bool stand_aside(art_heap *heap) {
+  bell *eased = &heap->parts.threads.eased;
+  uint32_t ticket = bell_ticket(eased);
+  bool aside = every_core_is_taken(heap) && atomic_load(&heap->collector->active);
+  if (aside != relaxed_load(&heap->daemons.standing_aside))
+    relaxed_store(&heap->daemons.standing_aside, aside);
+  if (!aside) return false;
+  if (tend_pages(heap)) return true;
+  uint64_t units = relaxed_load(&heap->collector->work_units);
+  bell_wait(eased, ticket, 0, STAND_ASIDE_NS);
+  return relaxed_load(&heap->collector->work_units) != units;
+}
+
 static void run(void *context) {
   const daemon_thread *self = context;
   art_heap *heap = self->heap;
   for (;;) {
     uint32_t ticket = bell_ticket(&heap->parts.daemon_bell);
     if (atomic_load(&heap->daemons.stopping)) return;
-    if (!collect(heap, self->worker) && !tend_pages(heap)) {
+    if (!stand_aside(heap) && !collect(heap, self->worker) && !tend_pages(heap)) {
       bell_wait(&heap->parts.daemon_bell, ticket, 0, BELL_FOREVER);
     }
   }

@@ -16,6 +16,7 @@ typedef struct {
   _Atomic unsigned count;
   _Atomic bool stopping;
   _Atomic bool tending_pages;
+  _Atomic bool standing_aside;  // a hint: the program has every core, and must do the work
 } daemon_pool;
 
 // For one thread at a time, in turn, while others use the heap. Starting returns false if the

@@ -41,9 +41,10 @@ static inline bool heap_collects(const art_heap *heap) {
   return heap->collector->ops->begin;
 }
 
-// Not the option: after a fork the system may have refused them.
+// Whether any is there to do a cycle's work. Not the option: after a fork the system may have
+// refused them, and the program may have taken every core.
 static inline bool heap_has_daemons(const art_heap *heap) {
-  return relaxed_load(&heap->daemons.count);
+  return relaxed_load(&heap->daemons.count) && !relaxed_load(&heap->daemons.standing_aside);
 }
 
 // The growth limit in force.

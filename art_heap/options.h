@@ -31,6 +31,7 @@ typedef struct {
   bool check;
   uint64_t patience_ns;  // -XX:ThreadSuspendTimeout; 0 for no end
   unsigned gc_threads;
+  unsigned shared_cores;  // the daemon stands aside while this many threads run; 0 for never
   bool seeded;
   uint64_t seed;
   size_t large_object_bytes;    // -XX:LargeObjectThreshold; SIZE_MAX with that space disabled

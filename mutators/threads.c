@@ -40,7 +40,7 @@ static void start_returning(thread_list *threads, mutator *self) {
 static bool stop_running(thread_list *threads, mutator *self) {
   CHECK(self->running && !self->roots_left);
   self->running = false;
-  threads->running--;
+  relaxed_store(&threads->running, threads->running - 1);
   mutator_clear_request(self, REQUEST_ROOTS);  // the pause will see to them
   if (mutator_clear_request(self, REQUEST_STOP)) bell_ring(&threads->stopped);
   return answer(threads, self);
@@ -92,6 +92,7 @@ bool threads_block(thread_list *threads, mutator *self, bool briefly) {
   bool answered = stop_running(threads, self);
   if (briefly) start_returning(threads, self);
   unlock(&threads->lock);
+  if (!briefly) bell_ring(&threads->eased);
   return answered;
 }
 
@@ -113,7 +114,7 @@ void threads_unblock(thread_list *threads, mutator *self) {
   self->returning = false;
   threads->returning--;
   self->running = true;
-  threads->running++;
+  relaxed_store(&threads->running, threads->running + 1);
   if (threads->paused) ask(threads, self, REQUEST_STOP);
   unlock(&threads->lock);
   RACE_POINT(RACE_UNBLOCKED);

@@ -12,10 +12,12 @@ typedef struct {
   pthread_mutex_t lock;
   bell stopped;   // for the thread that pauses the others
   bell released;  // for those that are returning
+  bell eased;     // for a collector's thread that waits for a core: one thread fewer is running
   mutator *all;
   mutator *next_to_claim;
   unsigned last_id;
-  unsigned running, returning;
+  _Atomic unsigned running;  // may be read without the lock, as a hint
+  unsigned returning;
   bool paused;
   stall *pauser;          // whose time is the pause's until it ends; NULL for a collector's thread
   unsigned pauser_outer;  // and then this cause's

@@ -120,9 +120,12 @@ uint64_t engine_resolve(mutator *m, art_slot *slot, uint64_t bits) {
   unsigned label = art_table_byte(w->addresses.table, bits);
   void *object = survivor(w->engine, art_unbox(bits), label);
   if (!object) {
+    // Before the flip or after the trace, the label is early or late. In between, this thread holds
+    // up the sweep, so the trace that it joins cannot be the next cycle's.
+    cycle_phase phase = atomic_load(&w->engine->phase);
+    if (phase < PHASE_TRACE || phase >= PHASE_BURY) return bits;
     RACE_POINT(RACE_JOIN);
-    // Before the flip or after the trace, the label is early or late.
-    if (atomic_load(&w->engine->phase) < PHASE_TRACE || !engine_join(w)) return bits;
+    if (!engine_join(w)) return bits;
     object = forward(w, art_unbox(bits), label, false);
   }
   return heal(slot, bits, object, false);

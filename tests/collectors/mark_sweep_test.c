@@ -3,6 +3,7 @@
 
 #include "art_heap/heap.h"
 #include "collectors/engine/engine.h"
+#include "tests/support/delays.h"
 #include "tests/support/fixture.h"
 
 #define MANUAL "-Xms64m -Xmx64m -XX:GcThreads=0 -XX:GcPolicy=art"
@@ -14,6 +15,30 @@ static cycle_phase phase_of(const fixture *f) {
 static void step_to(fixture *f, cycle_phase phase) {
   while (phase_of(f) < phase) step_cycle(f);
 }
+
+#if HAS_RACE_POINTS
+static void sweep_and_begin_marking(void *context) {
+  finish_cycle(context);
+  begin_cycle(context, ART_FULL);
+}
+
+// The compactor's sweep unflags the objects that stayed in a chunk, and then unlabels it. A barrier
+// that comes in between takes one for uncopied, and CMS opens its next trace without a safepoint.
+Test(mark_sweep, a_barrier_that_met_a_late_label_does_not_join_the_next_trace_under_CMS) {
+  fixture *f = fixture_open(MANUAL);
+  cell *stayed = new_cell(f, f->m, 1);
+  art_handle *handle = art_handle_new(f->m, stayed, "stayed");
+  begin_cycle(f, ART_FULL);
+  step_to(f, PHASE_SWEEP);
+  const address_space *addresses = &f->heap->parts.addresses;
+  unsigned label = label_of(addresses, stayed);
+  set_label(addresses, stayed, label | LABEL_EVACUATE);
+  ambush(RACE_JOIN, sweep_and_begin_marking, f);
+  cr_assert_eq(art_handle_get(f->m, handle), stayed);
+  set_label(addresses, stayed, label);
+  fixture_close(f);
+}
+#endif
 
 // The cell that has that many `behind` it.
 static cell *near_the_end(art_mutator *m, art_root list, uint64_t behind) {

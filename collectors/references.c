@@ -211,6 +211,7 @@ bool references_clear_weak(worker *w) {
 // The reference and all those on the queue are old by now, so these stores need no log.
 static void enqueue(worker *w, art_reference *reference) {
   if (!peek(&reference->queue)) return;
+  // Pairs with the release that stored or healed the slot, as a load of it would.
   art_queue *queue = art_unbox(__atomic_exchange_n(&reference->queue.bits, 0, __ATOMIC_ACQUIRE));
   if (!queue) return;
   reference_processor *refs = processor_of(w);

@@ -5,7 +5,9 @@
 //  2. makes its finalizers due, which keeps it and all that it reaches alive until they have run;
 //  3. once nothing keeps it, clears its phantom references, ephemerons and intern entry, and runs
 //     its destructor.
-// A young cycle does this for young objects only. No read here ever waits for a cycle.
+// Between 1 and 3, reading an ephemeron's key or finding an interned object revives it, as a
+// finalizer could. Its weak references may be cleared all the same, even one that has just been
+// read. A young cycle does this for young objects only. No read here ever waits for a cycle.
 #ifndef ARTHEAP_REFERENCES_H
 #define ARTHEAP_REFERENCES_H
 

@@ -9,10 +9,10 @@
 #include "tests/support/fixture.h"
 #include "tests/support/scratch_folder.h"
 
-TestSuite(process_exit, .init = scratch_folder_enter, .fini = scratch_folder_remove);
-
 // A sanitizer would report the heap that is left, or start no thread after the fork.
 #if !UNDER_SANITIZER
+TestSuite(process_exit, .init = scratch_folder_enter, .fini = scratch_folder_remove);
+
 static art_heap *create(const char *options) {
   return art_heap_create(&(art_config){options, .conditions = &(art_conditions){0}}, NULL);
 }

@@ -379,7 +379,7 @@ static void pin_twice(contest *c, fixture *f, art_mutator *m, art_root cells, si
   art_unpin(m, outer_pin);
 }
 
-// A pin is what ART's critical section was. Every flip here finds a thread holding one.
+// A pin is what ART's critical section was. Threads here stop for flips while they hold pins.
 EachCollector(art_faults, nested_pins_that_come_and_go_neither_block_nor_starve_the_collector) {
   fixture *f = fixture_open("-Xmx16m");
   static contest c = {.act = pin_twice};

@@ -23,6 +23,7 @@ static struct {
   char *(*take_copy)(engine_worker *w, size_t bytes);
   bool has_room, rival_has_room, rival_stores;
   cell *rivals;
+  uint32_t rivals_hash;
 } duel;
 
 static void *be_the_rival(void *unused) {
@@ -32,6 +33,7 @@ static void *be_the_rival(void *unused) {
   } else {
     duel.rivals = art_handle_get(m, duel.handle);
     duel.rivals->value++;
+    duel.rivals_hash = art_identity_hash(m, duel.rivals);
   }
   art_detach(m);
   return unused;
@@ -66,6 +68,7 @@ Test(copy_race, loser_uses_the_winners_object_whichever_of_them_has_room_to_copy
     cr_assert(loaded == duel.rivals && loaded->value == 2, "in case %u", i);
     finish_cycle(f);
     cr_assert_eq(art_handle_get(f->m, duel.handle), loaded);
+    cr_assert_eq(art_identity_hash(f->m, loaded), duel.rivals_hash);
     cr_assert_eq(f->last_cycle.live_bytes, sizeof(cell));
     cr_assert_eq(f->last_cycle.copied_bytes, duel.rival_has_room ? sizeof(cell) : 0);
     expect_sound(f->m);

@@ -63,10 +63,11 @@ static bool churn(art_mutator *m, void *context, tally *t) {
   art_root table = art_keep(m, art_new_array(m, art_slots_type(e->heap), e->lists));
   art_root list = art_keep(m, NULL);
   if (!art_get(table)) return false;
-  for (unsigned i = 0; i < e->lists; i++) {
+  unsigned built = 0;
+  do {
     if (!make_list(m, e->cell_type, list)) return false;
-    keep_list(m, art_get(table), i, list);
-  }
+    keep_list(m, art_get(table), built, list);
+  } while (++built < e->lists);
   e->is_built = true;
   rand_state rand = rand_start();
   for (unsigned i = 0; e->pause_count < WANTED_PAUSES || e->full_cycles < WANTED_FULL_CYCLES; i++) {

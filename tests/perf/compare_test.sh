@@ -282,10 +282,6 @@ manuals_examples_run() {
   while read -r example; do expect 0 env "core=$core" sh -c "$example"; done <examples
 }
 
-in_own_folder() {
-  mkdir "$work/$1" && cd "$work/$1" && "$1"
-}
-
 [ $# -gt 0 ] || set -- \
   mistakes_are_refused_before_anything_runs \
   rounds_are_interleaved_in_rotating_order \

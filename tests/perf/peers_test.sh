@@ -154,10 +154,6 @@ microbench_counts_what_it_times() {
   expect 2 "$build/microbench" pauses --live 0
 }
 
-in_own_folder() {
-  mkdir "$work/$1" && cd "$work/$1" && "$1"
-}
-
 [ $# -gt 0 ] || set -- \
   mistakes_are_refused \
   c_twins_run_at_the_limit_and_the_others_are_named_as_missing \

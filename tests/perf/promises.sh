@@ -9,6 +9,11 @@ is_empty() { [ ! -s "$work/$1" ] || fail "$1 is not empty"; }
 # holds VALUE OPERATOR VALUE, as test(1) has them.
 holds() { test "$@" || fail "expected $*"; }
 
+# A wrapper for keep_promises.
+in_own_folder() {
+  mkdir "$work/$1" && cd "$work/$1" && "$1"
+}
+
 # keep_promises WRAPPER PROMISE...: runs `WRAPPER PROMISE` for each, in a subshell.
 keep_promises() {
   wrapper=$1

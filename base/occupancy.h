@@ -5,7 +5,8 @@
 #include "base/address_space.h"
 #include "base/units.h"
 
-// Regions are graded by their live bytes, in thirty-seconds. The last grade is for those that are
+// Regions are graded by their live bytes, in 128ths, since a heap that is 95% live has gaps of only
+// a few percent. The last grade is for those that are
 // full or have not been measured.
 enum { OCCUPANCY_GRADES = ART_OCCUPANCY_GRADES };
 #define GRADE_BYTES (CHUNK_BYTES / (OCCUPANCY_GRADES - 1))

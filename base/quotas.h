@@ -3,8 +3,8 @@
 
 #include "base/occupancy.h"
 
-// The fullest chunk that a compaction copies.
-#define COMPACTED_OCCUPANCY (31.0 / 32)
+// The fullest chunk that a compaction copies. The gaps in fuller ones are lost to the program.
+#define COMPACTED_OCCUPANCY (63.0 / 64)
 // Above any occupancy, so that full chunks are copied too.
 #define EVERY_REGION 2.0
 

@@ -106,7 +106,7 @@ static void learn_from_full(paced_state *state, const art_policy_input *in) {
 // The tighter the heap, the fuller a region can be and still be worth copying.
 static double sparse_occupancy(const art_policy_input *in) {
   double fullness = (double)in->live_bytes / (double)in->usable_bytes;
-  return MAX(ART_SPARSE_OCCUPANCY, MIN((1 + fullness) / 2, 0.97));
+  return MAX(ART_SPARSE_OCCUPANCY, MIN((1 + fullness) / 2, 0.99));
 }
 
 // With the default options, twice the live data: the collectors without a read barrier get the 1

@@ -22,7 +22,7 @@ extern "C" {
 #define ART_MAX_PARAMETERS 16
 #define ART_MAX_PHASES 10
 #define ART_REGION_BYTES ((size_t)256 << 10)
-#define ART_OCCUPANCY_GRADES 33
+#define ART_OCCUPANCY_GRADES 129
 
 // No assist takes longer, and a cycle that ends within it never wakes a collector thread.
 #define ART_SLICE_NS ((uint64_t)100000)
@@ -71,7 +71,7 @@ typedef struct {
   } phases[ART_MAX_PHASES];
 } art_cycle_cost;
 
-// The old regions, counted by their live bytes in thirty-seconds of a region. The last grade is
+// The old regions, counted by their live bytes in 128ths of a region. The last grade is
 // for those that are full or have not been measured.
 typedef struct {
   uint32_t regions[ART_OCCUPANCY_GRADES];

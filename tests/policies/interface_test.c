@@ -148,11 +148,11 @@ Test(policy_interface, policy_sees_survival_costs_and_occupancy) {
   art_collect(f->m, ART_YOUNG);
   allocate_and_keep(f, 16 * MIB, 4);
   cr_assert(in->cycle.kind == ART_FULL && in->live_bytes > 5 * MIB);
-  cr_assert_geq(in->occupancy.regions[8], 20, "regions that are a quarter live");
+  cr_assert_geq(in->occupancy.regions[32], 20, "regions that are a quarter live");
 
   s.answer.evacuate_below = 0.3;
   allocate_and_keep(f, 4 * MIB, 4096);
-  cr_assert_lt(in->occupancy.regions[8], 5, "and have now been evacuated");
+  cr_assert_lt(in->occupancy.regions[32], 5, "and have now been evacuated");
   fixture_close(f);
 }
 

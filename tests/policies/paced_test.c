@@ -50,7 +50,7 @@ Test(paced_policy, full_cycle_comes_once_it_would_free_faster_and_young_ones_fol
 }
 
 Test(paced_policy, gaps_count_towards_a_full_cycle_and_one_poor_young_cycle_is_smoothed_over) {
-  heap.occupancy.regions[7] = 80;  // a quarter live, so with gaps of 15 MiB
+  heap.occupancy.regions[31] = 80;  // a quarter live, so with gaps of 15 MiB
   end_full(40, 10, 10);
   assert_mib_per_ms(plan.full_rate, 1.5);
   end_young(2, 0, 1);

@@ -164,7 +164,7 @@ Test(reaper, object_that_stays_keeps_its_region_and_loses_its_flag) {
   cr_assert_eq(sweep(true), 0);
   cr_assert(r->live_bytes == 128 && !r->retained && !is_marked(space.marks, stayers));
   cr_assert(stayers[0].bits == type->header.bits && stayers[8].bits == type->header.bits);
-  cr_assert_eq(art_gap_bytes(&reaper.occupancy, 0.75), 248 * KIB);
+  cr_assert_eq(art_gap_bytes(&reaper.occupancy, 0.75), 254 * KIB);
 }
 
 Test(reaper, poison_covers_what_was_handed_out) {

@@ -53,7 +53,7 @@ const shape *shape_named(const char *name) {
 }
 
 size_t shape_limit_bytes(const shape *s, size_t size) {
-  enum { LEAST_MIB = 32 };  // in less, a few regions' ends are more than "crowded" has free
+  enum { LEAST_MIB = 32 };  // in less, 5% of a heap is only a few regions
   return MAX(roundup(size * s->limit_bytes_each, KIB), LEAST_MIB * BYTES_PER_MIB);
 }
 

@@ -31,6 +31,13 @@ static size_t links_in_a_comb(const shape_run *run) {
   return run->size / ELEMENTS_PER_LINK / COMBS;
 }
 
+// It refers to itself, since a tracer need not come back to a leaf.
+static cell *new_tooth(const trial *t, uint64_t value) {
+  cell *c = trial_new_cell(t, t->m, value);
+  art_store(t->m, c, &c->next, c);
+  return c;
+}
+
 static void check_combs(shape_run *run, art_root array) {
   art_mutator *m = run->trial.m;
   art_scope scope = art_scope_open(m);
@@ -54,9 +61,9 @@ void combs_shape(shape_run *run) {
     shape_set(t->m, array, comb, NULL);
     for (size_t i = 0; i < links_in_a_comb(run); i++) {
       art_set(link, trial_got(t->m, art_new_array(t->m, t->slots, LINK_SLOTS)));
-      shape_set(t->m, link, LEFT_TOOTH, trial_new_cell(t, t->m, i));
+      shape_set(t->m, link, LEFT_TOOTH, new_tooth(t, i));
       shape_set(t->m, link, NEXT_LINK, shape_get(t->m, array, comb));
-      shape_set(t->m, link, RIGHT_TOOTH, trial_new_cell(t, t->m, ~i));
+      shape_set(t->m, link, RIGHT_TOOTH, new_tooth(t, ~i));
       shape_set(t->m, array, comb, art_get(link));
     }
   }

@@ -217,6 +217,7 @@ Test(cc, a_trace_deeper_than_the_work_lists_loses_nothing) {
   art_root comb = art_keep(f->m, NULL);
   for (size_t i = 0; i < DEPTH; i++) {
     cell *tooth = new_cell(f, f->m, i);
+    art_store(f->m, tooth, &tooth->next, tooth);  // or it would need no visit
     art_scope scope = art_scope_open(f->m);
     art_root kept = art_keep(f->m, tooth);
     cell *spine = new_cell(f, f->m, i);

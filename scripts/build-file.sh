@@ -361,6 +361,12 @@ build install: run products man
 END
 }
 
+# tests/support/scale.h says why TSan runs these apart.
+tests_that_fork() {
+  [ "$variant" != tsan ] ||
+    echo "&& TSAN_OPTIONS=detect_deadlocks=0 $out/unit-tests --filter '@(fork/*|recording/child_*)'"
+}
+
 emit_native_targets() {
   cat <<END
 build benchmarks: phony $out/artgc $out/twin-boehm $out/twin-malloc $out/microbench \$
@@ -369,7 +375,7 @@ build peers: phony benchmarks $out/twin-java.jar $out/twin-go
 build all: phony products man benchmarks $out/unit-tests $out/refusals $examples
 
 build unit-test: run $out/unit-tests
-  command_line = $out/unit-tests
+  command_line = $out/unit-tests $(tests_that_fork)
 build test: run all
   command_line = scripts/run-tests $out
 build bench: run peers

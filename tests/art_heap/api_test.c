@@ -178,14 +178,14 @@ EachCollector(api, a_thread_that_exits_is_detached) {
 EachCollector(api, destroying_a_heap_ends_its_threads_and_unmaps_its_memory) {
   fixture_close(fixture_open("-Xmx64m -XX:GcThreads=2"));  // the C library keeps their stacks
   size_t threads = process_status("Threads"), mapped_kib = process_status("VmSize");
-  for (size_t i = 0; i < (UNDER_SANITIZER ? 40 : 600); i++) {
+  for (size_t i = 0; i < (is_brief() ? 40 : 600); i++) {
     fixture *f = fixture_open(i % 2 ? "-Xmx64m -XX:GcThreads=2" : "-Xmx8m -Xgc:nogenerational_cc");
     art_intern(f->m, art_new_non_moving(f->m, f->cell, 0));
     make_garbage(f, f->m, i % 20 ? KIB : 2 * MIB);
     fixture_close(f);
   }
   while (process_status("Threads") > threads) sched_yield();  // a joined thread lingers a moment
-  if (!UNDER_SANITIZER) cr_assert_leq(process_status("VmSize"), mapped_kib + 64 * KIB);
+  if (shows_own_memory()) cr_assert_leq(process_status("VmSize"), mapped_kib + 64 * KIB);
 }
 
 Test(api, a_cycle_sends_its_events_in_order) {

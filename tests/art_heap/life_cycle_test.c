@@ -10,18 +10,25 @@
 
 #define PATIENCE_NS (120 * SECOND)
 #define LIST_BYTES (16 * MIB)
-#define LIST_CELLS (LIST_BYTES / sizeof(cell))
+#define CELL_BYTES 256  // these promises are about bytes, and a test's time goes by its objects
+#define LIST_CELLS (LIST_BYTES / CELL_BYTES)
 #define NOTHING_UNASKED "-XX:HeapTrimDelayMs=0"
 #define BY_HAND "-XX:GcThreads=0 " NOTHING_UNASKED
 #define AN_HOUR_MS "3600000"
+
+static const art_type *small_cell;
 
 static void with_heap(const char *options, void (*body)(fixture *f)) {
 #ifdef ART_UNDER_TSAN
   if (strstr(options, "GcSeed")) cr_skip_test("one thread has no races");
 #endif
+  art_type_spec big_cell = {
+      .name = "big cell", .size = CELL_BYTES, ART_SLOTS(ART_FIELD(cell, next))};
   char all[256];
   snprintf(all, sizeof all, "-Xmx128m %s", options);
   fixture *f = fixture_open(all);
+  small_cell = f->cell;
+  f->cell = art_define_type(f->heap, &big_cell, NULL);
   body(f);
   fixture_close(f);
 }
@@ -219,7 +226,7 @@ PROMISE(trim_gives_pages_back_without_collecting, BY_HAND) {
   size_t resident_kib = process_status("VmRSS");
   cr_assert(art_trim(f->m) == ART_OK);
   cr_assert(cached(f) == 0 && cycles_of(f) == cycles);
-  cr_assert(UNDER_SANITIZER || !caches_pages() ||
+  cr_assert(!shows_own_memory() || !caches_pages() ||
             process_status("VmRSS") < resident_kib - LIST_BYTES / KIB / 4);
 }
 
@@ -402,7 +409,8 @@ EachCollector(life_cycle, heap_can_be_destroyed_at_any_point_of_a_task) {
              tested()->name, round % 2);
     art_heap *heap = art_heap_create(&(art_config){.options = options}, NULL);
     art_mutator *m = art_attach(heap, NULL);
-    for (int n = 0; n < 100000; n++) art_keep(m, art_new_array(m, art_slots_type(heap), 4));
+    for (int n = 0; n < (is_brief() ? 20000 : 100000); n++)
+      art_keep(m, art_new_array(m, art_slots_type(heap), 4));
     art_set_process_state(heap, ART_BACKGROUND);
     art_memory_pressure(heap, round % 3);
     for (unsigned polls = 0; polls < round; polls++) usleep(1000), art_poll(m);
@@ -434,7 +442,7 @@ PROMISE(task_outlives_its_thread, "") {
 
 static void take_part(fixture *f, art_mutator *m, unsigned index, void *context) {
   (void)context;
-  enum { ROUNDS = 60, CELLS = 20000 };
+  enum { ROUNDS = 60, CELLS = 2500 };
   art_root list = new_list(f, m, CELLS);
   uint64_t cpu_ns = 0;
   for (unsigned round = 0; round < ROUNDS; round++) {
@@ -473,7 +481,9 @@ PROMISE(idle_time_finishes_a_cycle_and_is_no_stall, BY_HAND) {
 // Of one call's length in a seeded run.
 PROMISE(idle_time_ends_before_a_long_cycle_does, "-XX:GcSeed=1") {
   if (!tested()->traits.is_concurrent) return;
-  old_list(f);
+  f->cell = small_cell;
+  new_list(f, f->m, LIST_BYTES / sizeof(cell));
+  art_collect(f->m, ART_YOUNG);
   begin_cycle(f, ART_FULL);
   uint64_t start_ns = steering_now(&f->heap->parts.clock);
   art_idle(f->m, 0);

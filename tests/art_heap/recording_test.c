@@ -334,11 +334,11 @@ Test(recording, failed_write_is_told_and_leaves_no_half_file) {
   json_decref(cut);
 }
 
-// ---- Forks. TSan starts no thread in the child of a process that has several.
+// ---- Forks
 
-#ifndef ART_UNDER_TSAN
 // The child collects three times and destroys its heap, and the parent collects once.
 static pid_t fork_and_collect(const char *options) {
+  if (!can_fork()) cr_skip_test("it is run apart");
   fixture *f = fixture_open(options);
   pid_t child = art_fork(f->m);
   for (int i = 0; child == 0 && i < 3; i++) art_collect(f->m, ART_FULL);
@@ -374,6 +374,7 @@ Test(recording, child_has_files_of_its_own_if_their_names_have_its_id) {
 }
 
 Test(recording, child_that_could_not_open_its_trace_can_fork) {
+  if (!can_fork()) cr_skip_test("it is run apart");
   mkdir("in", S_IRWXU);
   fixture *f = fixture_open("-XX:GcTraceFile=in/t%p");
   rename("in", "away");
@@ -409,5 +410,4 @@ Test(recording, exit_writes_the_files_where_the_program_started_and_a_plain_chil
   cr_assert(waitpid(program, &status, 0) == program && status == 0);
   expect_cycles("result.json", "trace.json", 2);
 }
-#endif
 #endif

@@ -11,9 +11,11 @@
 
 enum { CELLS = 400000, BIG_ARRAYS = 200 };
 
-// TSan starts no thread in the child of a process that has several, and cannot follow as many locks
-// as jemalloc takes for a fork.
-#ifndef ART_UNDER_TSAN
+static void skip_unless_can_fork(void) {
+  if (!can_fork()) cr_skip_test("it is run apart");
+}
+
+TestSuite(fork, .init = skip_unless_can_fork);
 
 // ASan's malloc is not safe across a fork, and an assertion that passes calls it too.
 static void expect_success(art_mutator *m, pid_t child) {
@@ -77,6 +79,7 @@ static art_root warm_up(fixture *f, art_mutator *m) {
 }
 
 EachCollector(zygote, stays_shared_through_ten_full_cycles_in_a_child) {
+  if (!can_fork()) cr_skip_test("it is about pages, and the suite `fork` has the races");
   fixture *f = fixture_open("-Xmx128m");
   art_mutator *m = f->m;
   art_root list = warm_up(f, m);
@@ -126,7 +129,7 @@ static void fork_or_churn(fixture *f, art_mutator *m, unsigned index, void *cont
   fork_race *race = context;
   art_root list = new_list(f, m, 1000);
   for (race->started++; race->started < THREADS; sched_yield()) art_poll(m);
-  for (size_t i = 0; index < FORKERS && i < (UNDER_SANITIZER ? 2 : 10); i++) {
+  for (size_t i = 0; index < FORKERS && i < (is_brief() ? 2 : 10); i++) {
     pid_t child = art_fork(m);
     if (child == 0) work_as_a_child(f, m, list);
     expect_success(m, child);
@@ -183,8 +186,6 @@ EachCollector(fork, plainly_and_then_exec_harms_neither_process) {
   run_threads(f, 3, spawn_or_churn, (void *)&done);
   fixture_close(f);
 }
-
-#endif
 
 // A full cycle as a policy would start it.
 static void collect_routinely(fixture *f) {

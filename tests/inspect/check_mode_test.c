@@ -177,7 +177,6 @@ WRONG_PROGRAM(allocation_while_blocked, "", "art_new: thread 1 is blocked") {
   art_new(m, f->cell);
 }
 
-#ifndef ART_UNDER_TSAN  // which starts no thread in the child of a process that has several
 static void *collect_on_own_thread(void *heap) {
   art_collect(art_attach(heap, NULL), ART_FULL);
   return NULL;
@@ -203,4 +202,3 @@ WRONG_PROGRAM(another_threads_mutator, "", "art_keep: the mutator belongs to ano
   pthread_create(&other, NULL, poll_with, m);
   pthread_join(other, NULL);
 }
-#endif

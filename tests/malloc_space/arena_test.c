@@ -6,6 +6,7 @@
 #include "malloc_space/jemalloc.h"
 #include "perf/harness/rand.h"
 #include "tests/base/memory.h"
+#include "tests/support/scale.h"
 
 #define BIG_BLOCK_BYTES (16 * KIB)
 
@@ -284,6 +285,7 @@ static size_t status_field(const char *name) {
 
 // More than jemalloc can have at once. Each one's metadata maps 2 MiB and touches about 80 KiB.
 Test(arena, thousands_of_arenas_leak_no_memory_or_addresses) {
+  if (qemu_user()) cr_skip_test("the emulator's memory would count");
   live_and_die(100);
   size_t mapped_kib = status_field("VmSize:"), resident_kib = status_field("VmRSS:");
   live_and_die(5000);

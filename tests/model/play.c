@@ -163,7 +163,8 @@ static void record_totals(uint64_t operations, uint64_t cycles, uint64_t audits,
 }
 
 void play(scenario s) {
-  uint64_t steps = s.steps / (UNDER_SANITIZER ? (tested() == all_collectors[0] ? 4 : 10) : 1);
+  uint64_t for_sanitizer = UNDER_SANITIZER ? (tested() == all_collectors[0] ? 4 : 10) : 1;
+  uint64_t steps = s.steps / MAX(for_sanitizer, brevity());
   uint64_t rounds = MAX(steps / STEPS_PER_ROUND, LEAST_ROUNDS);
   uint64_t steps_each = steps / rounds / s.threads, delays_before = all_delays_made();
   uint64_t seed = scramble(test_setting("ARTHEAP_TEST_SEED", 1)) + s.variation;

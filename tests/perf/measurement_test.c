@@ -25,7 +25,6 @@ Test(measurement, wrong_checksum_is_a_status_of_its_own) {
   art_heap_destroy(m.heap);
 }
 
-#ifndef ART_UNDER_TSAN  // which starts threads with attributes of its own, and not the default ones
 static void *read_cores(void *cores) {
   sched_getaffinity(0, sizeof(cpu_set_t), cores);
   return NULL;
@@ -54,6 +53,7 @@ Test(pinning, workload_and_other_threads_get_their_own_cores) {
   cr_assert_eq(pthread_create(&other, NULL, read_cores, &of_other), 0);
   pthread_join(other, NULL);
   cr_assert(CPU_COUNT(&of_workload) == 1 && CPU_ISSET(last, &of_workload));
+#ifndef ART_UNDER_TSAN  // which starts threads with attributes of its own, and not the default ones
   cr_assert(CPU_COUNT(&of_other) == 1 && CPU_ISSET(first, &of_other));
-}
 #endif
+}

@@ -162,13 +162,14 @@ Test(silly_policy, that_never_changes_its_mind_is_only_slow) {
 
 static void survive_random_plans(const char *options, unsigned threads) {
   static const unsigned changes_in_16[] = {0, 1, 16};
-  silly_state states[UNDER_SANITIZER ? 3 : 9];
-  for (size_t i = 0; i < COUNT_OF(states); i++) {
+  silly_state states[9];
+  size_t count = is_brief() ? COUNT_OF(changes_in_16) : COUNT_OF(states);
+  for (size_t i = 0; i < count; i++) {
     states[i].random = scramble(first_seed() * 1000 + i) + strlen(options);
     states[i].plan = draw_plan(&states[i].random, 0);
     states[i].changes_in_16 = changes_in_16[i % COUNT_OF(changes_in_16)];
   }
-  survive(options, threads, states, COUNT_OF(states));
+  survive(options, threads, states, count);
 }
 
 Test(silly_policy, at_random_is_only_slow_on_three_threads) {

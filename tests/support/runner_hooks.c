@@ -2,6 +2,7 @@
 #include <criterion/criterion.h>
 #include <criterion/hooks.h>
 #include <criterion/options.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -39,8 +40,9 @@ const char *__ubsan_default_options(void) {
   return "abort_on_error=1:print_stacktrace=1";
 }
 
+// It does not check the thread that forked in the child, but can let it start others.
 const char *__tsan_default_options(void) {
-  return "halt_on_error=1";
+  return "halt_on_error=1:die_after_fork=0";
 }
 
 #if defined(__aarch64__) && !UNDER_SANITIZER
@@ -51,6 +53,24 @@ int execve(const char *path, char *const arguments[], char *const environment[])
   if (!qemu) return (int)syscall(SYS_execve, path, arguments, environment);
   const char *emulated[] = {qemu, "-0", arguments[0], path, NULL};
   return (int)syscall(SYS_execve, qemu, emulated, environment);
+}
+#endif
+
+#ifdef ART_UNDER_TSAN
+// In a child, TSan still lists the parent's threads, and knows each by its stack. The C library
+// would give those stacks to new threads, unless they are too small.
+static void outgrow_the_parents_stacks(void) {
+  pthread_attr_t attributes;
+  size_t bytes;
+  pthread_getattr_default_np(&attributes);
+  pthread_attr_getstacksize(&attributes, &bytes);
+  pthread_attr_setstacksize(&attributes, 2 * bytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+}
+
+__attribute__((constructor)) static void prepare_for_forks(void) {
+  pthread_atfork(NULL, NULL, outgrow_the_parents_stacks);
 }
 #endif
 

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "artheap.h"
 
@@ -17,15 +18,32 @@ static inline const char *qemu_user(void) {
   return getenv("ARTHEAP_TEST_QEMU");
 }
 
-// Whether the longest tests take a smaller scale: under a sanitizer, and with ARTHEAP_TEST_BRIEF=1,
-// which is for emulators and small boards.
+// By how much ARTHEAP_TEST_BRIEF asks to divide the random programs' length, as emulators and small
+// boards do.
+static inline unsigned long brevity(void) {
+  const char *text = getenv("ARTHEAP_TEST_BRIEF");
+  unsigned long asked = text ? strtoul(text, NULL, 10) : 1;
+  return asked ? asked : 1;
+}
+
+// Whether the other long tests take their smaller size.
 static inline bool is_brief(void) {
-  const char *asked = getenv("ARTHEAP_TEST_BRIEF");
-  return UNDER_SANITIZER || (asked && *asked);
+  return UNDER_SANITIZER || brevity() > 1;
 }
 
 // Whether the process's resident memory and addresses are the program's alone. A sanitizer's or
 // qemu-user's hide the heap's, and neither works under a limit on addresses.
 static inline bool shows_own_memory(void) {
   return !UNDER_SANITIZER && !qemu_user();
+}
+
+// TSan's search for deadlocks cannot follow as many locks as jemalloc takes for a fork, so
+// `ninja test-tsan` runs the tests that fork apart, without it.
+static inline bool can_fork(void) {
+#ifdef ART_UNDER_TSAN
+  const char *options = getenv("TSAN_OPTIONS");
+  return options && strstr(options, "detect_deadlocks=0");
+#else
+  return true;
+#endif
 }

@@ -81,7 +81,11 @@ ALWAYS_INLINE void drain(engine_worker *w, bool solo) {
   while (units < UNITS_PER_STEP && !tracer_is_empty(&w->tracer)) {
     slot_run run = tracer_pop(&w->tracer);
     prefetch_ahead(w, run);
-    for (size_t i = 0; i < run.count; i++) visit(w, &addresses, slot_run_at(run, i), solo);
+    // An object's last slot goes first, so that its first is traced first. Copies then lie in the
+    // order in which most programs walk them. An array's elements stay in their own.
+    bool backwards = run.count < WIDE_RUN_SLOTS;
+    for (size_t i = 0; i < run.count; i++)
+      visit(w, &addresses, slot_run_at(run, backwards ? run.count - 1 - i : i), solo);
     slots += run.count;
     units = slots + (w->tally.copied_bytes - copied_before) / BYTES_PER_UNIT;
   }

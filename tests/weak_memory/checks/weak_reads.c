@@ -44,7 +44,7 @@ static void act(art_mutator *m, unsigned index, art_root shared) {
     node *n = read_slot(m, shared, slot);
     EXPECT(!n || !missed[index][slot]);
     (n ? found : missed)[index][slot] = true;
-    art_set(kept[slot], n);
+    if (n) art_set(kept[slot], n);
     if (n && one_in(2)) expect_pair(m, n, 10 * slot);
   }
   while (!play_is_over()) {

@@ -15,7 +15,7 @@ static const char usage[] =
     "Usage: weak-memory [OPTION...] [CHECK...]\n"
     "Runs each check, and then again without each ordering that orderings.c says it needs.\n"
     "  --runs N           of each check; the default is 1000\n"
-    "  --seed N           of the first run; the default is 1\n"
+    "  --seed N           start from this one instead of 1, and weaken nothing else\n"
     "  --weaken ORDERING  only run without this one, such as header_replace:swap:release\n"
     "  --survey           weaken, in turn, each ordering that the check meets and no list has\n"
     "  --trace            print each atomic access, and weaken nothing else\n"
@@ -68,14 +68,18 @@ static bool passes(const trial_plan *plan, trial_outcome *o) {
 
 static bool fails_without(trial_plan plan, const char *name, const char *otherwise) {
   plan.weakened = name;
-  const trial_outcome *o = trial_run(&plan);
-  if (o->failed) {
-    printf("ok   %s needs %s: %.*s, at seed %" PRIu64 "\n", plan.check->name, name,
-           (int)strcspn(o->failure, "\n"), o->failure, o->seed);
-  } else {
+  static trial_outcome weakened;
+  weakened = *trial_run(&plan);
+  if (!weakened.failed) {
     printf("%s %s passes without %s\n", otherwise, plan.check->name, name);
+    return false;
   }
-  return o->failed;
+  // The failure must be the weakening's doing.
+  trial_plan control = {.check = plan.check, .first_seed = weakened.seed, .runs = 1};
+  if (trial_run(&control)->failed) return passes(&control, &weakened);
+  printf("ok   %s needs %s: at seed %" PRIu64 ", %.*s\n", plan.check->name, name, weakened.seed,
+         (int)strcspn(weakened.failure, "\n"), weakened.failure);
+  return true;
 }
 
 static bool needs_its_orderings(trial_plan plan, const trial_outcome *whole) {
@@ -115,7 +119,7 @@ static bool judge(const trial_plan *plan, bool surveys) {
     return false;
   }
   if (surveys) survey(plan, &whole);
-  if (surveys || plan->weakened || plan->traces) return true;
+  if (surveys || plan->weakened || plan->traces || plan->first_seed > 1) return true;
   bool needs = needs_its_orderings(*plan, &whole);
   return lists_chosen_orderings(&whole) && needs;
 }

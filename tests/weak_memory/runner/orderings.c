@@ -61,6 +61,11 @@ const needed_ordering needed_orderings[] = {
     {NULL, NULL},
 };
 
+// Of the locks and the sequentially consistent atomics, only those of the five protocols are
+// listed. The others that a survey can do without are counters and limits, locks that are taken
+// inside another or by the coordinator alone, and the phase and the rest of the termination, whose
+// news also travels by the thread list's lock, the work queue's, or `coordinating`.
+//
 // Something else orders these as well. None is on a fast path, so they stay, and each function is
 // right without a proof about its callers.
 const char *const spare_orderings[] = {

@@ -36,9 +36,10 @@ static uint64_t peek(const art_slot *slot) {
   return __atomic_load_n(&slot->bits, ART_SLOT_LOAD_ORDER);
 }
 
-// By compare-and-swap, so that a slot that has been cleared stays so.
-static void clear(art_slot *slot, uint64_t bits) {
-  __atomic_compare_exchange_n(&slot->bits, &bits, 0, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+// Whatever the slot holds by now, since the coordinator may have healed it. Healing is a
+// compare-and-swap, so a slot that has been cleared stays so.
+static void clear(art_slot *slot) {
+  __atomic_store_n(&slot->bits, 0, __ATOMIC_RELAXED);
 }
 
 void *read_weakly(mutator *m, art_slot *slot, weak_read how) {
@@ -52,7 +53,7 @@ void *read_weakly(mutator *m, art_slot *slot, weak_read how) {
   if (how == READ_PEEK) return survivor ? survivor : object;
   if (!survivor) survivor = c->ops->keep_alive(m->worker, object, how == READ_REVIVING);
   // Once this thread has seen it gone, a revival must not bring it back.
-  if (!survivor && how == READ_WEAK) clear(slot, bits);
+  if (!survivor && how == READ_WEAK) clear(slot);
   return survivor;
 }
 
@@ -193,7 +194,7 @@ static bool heal_or_clear(worker *w, art_slot *slot) {
   if (survivor) {
     heal(slot, bits, survivor, false);
   } else {
-    clear(slot, bits);
+    clear(slot);
   }
   return survivor && peek(slot);
 }

@@ -19,8 +19,10 @@ typedef struct {
   _Atomic bool is_ready, may_go;
 } leaver;
 
-static void *leave(void *context) {
-  leaver *l = context;
+// ASan misreads a stack on which cancellation has unwound a frame that had variables.
+#define OWN_FRAME __attribute__((noinline))
+
+OWN_FRAME static art_mutator *settle_in(leaver *l) {
   if (l->circumstances & IN_TWO_HEAPS) {
     art_mutator *away = art_attach(l->other->heap, NULL);
     new_list(l->other, away, 10);
@@ -37,6 +39,12 @@ static void *leave(void *context) {
   l->pinned = new_cell(l->fixture, m, 42);
   l->pin = art_pin_object(m, l->pinned);
   if (l->circumstances & BLOCKED) art_block(m);
+  return m;
+}
+
+static void *leave(void *context) {
+  leaver *l = context;
+  art_mutator *m = settle_in(l);
   for (l->is_ready = true; !l->may_go; sched_yield()) {
     if (!(l->circumstances & BLOCKED)) art_poll(m);
     pthread_testcancel();
@@ -154,10 +162,9 @@ static void report(const art_root_info *root, void *context) {
 static char options[1024];
 static FILE *nowhere;
 
-static void *use_it_all_once_cancelled(void *unused) {
+OWN_FRAME static void use_it_all(void) {
   static const art_policy policy = {ART_POLICY_VERSION, .name = "cancelled", .decide = decide};
   static const art_type_spec owner = {"owner", sizeof(cell), .destructor = destruct};
-  pthread_cancel(pthread_self());
   art_conditions conditions = art_measure_conditions();
   art_heap *heap = art_heap_create(
       &(art_config){options, .listener = listen, .policy = &policy, .conditions = &conditions},
@@ -176,6 +183,11 @@ static void *use_it_all_once_cancelled(void *unused) {
       art_heap_destroy(heap) == ART_OK) {
     passed |= END;
   }
+}
+
+static void *use_it_all_once_cancelled(void *unused) {
+  pthread_cancel(pthread_self());
+  use_it_all();
   pthread_testcancel();
   return unused;
 }

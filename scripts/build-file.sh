@@ -382,6 +382,8 @@ build bench: run peers
   command_line = $out/artgc compare --peers all --rounds 9 --fresh -o $out/bench.json
 build fuzz: run
   command_line = scripts/fuzz
+build shapes: run $out/artgc
+  command_line = $out/artgc shapes
 build lint: run $out/generated/commit.h
   command_line = scripts/lint
 build dist: run

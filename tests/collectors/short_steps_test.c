@@ -1,5 +1,5 @@
-// No step of a cycle grows with one root set, or with the ephemerons of one key. The tests take the
-// steps themselves, and count the work in each.
+// No step of a cycle grows with one root set or with the ephemerons of one key, and no pause waits
+// for a huge object. The tests take the steps themselves, and count the work in each.
 #include <sched.h>
 #include <stdlib.h>
 
@@ -185,5 +185,53 @@ Test(short_steps, ephemerons_of_one_key_wait_as_one_and_are_released_a_few_at_a_
     const cell *value = art_unbox(art_ephemeron_value(f->m, art_load(f->m, &array->at[i])));
     if (!value || value->value != i) cr_assert_fail("ephemeron %zu has lost its value", i);
   }
+  fixture_close(f);
+}
+
+// ---- Huge objects
+
+// Under stress each poll is a cycle, so the cycles count the chances that other threads have had.
+EachCollector(short_steps, bulk_calls_poll_between_pieces) {
+  enum { BYTES = 256 * KIB, MOST_BYTES_UNPOLLED = 16 * KIB };
+  fixture *f = fixture_open("-Xmx16m -Xgc:gcstress");
+  art_root bytes = art_keep(f->m, art_new_array(f->m, f->bytes, BYTES + 1));
+  size_t count = BYTES / sizeof(art_slot);
+  art_root slots = art_keep(f->m, art_new_array(f->m, f->slots, count + 1));
+  uint64_t cycles[4] = {stats_of(f).full_cycles};
+  art_array_copy(f->m, art_get(bytes), 1, art_get(bytes), 0, BYTES);
+  cycles[1] = stats_of(f).full_cycles;
+  art_array_copy(f->m, art_get(slots), 1, art_get(slots), 0, count);
+  cycles[2] = stats_of(f).full_cycles;
+  art_array_fill(f->m, art_get(slots), 0, count, 0);
+  cycles[3] = stats_of(f).full_cycles;
+  for (size_t i = 1; i < COUNT_OF(cycles); i++)
+    cr_assert_geq(cycles[i] - cycles[i - 1], BYTES / MOST_BYTES_UNPOLLED, "call %zu", i);
+  fixture_close(f);
+}
+
+// The first thread holds the second up inside the call that takes and zeroes the memory, and makes
+// a pause meanwhile. If the second were running there, that would never end.
+static void pause_during_a_huge_allocation(fixture *f, art_mutator *m, unsigned index,
+                                           void *context) {
+  heap_parts *parts = &f->heap->parts;
+  _Atomic bool *holding = context;
+  if (index == 1) {
+    while (!atomic_load(holding)) sched_yield();
+    cr_assert(art_new_array(m, f->slots, MIB));
+    return;
+  }
+  lock(&parts->pool.lock, NULL);
+  atomic_store(holding, true);
+  while (!atomic_load(&parts->blocked_takers)) sched_yield();
+  threads_stop(&parts->threads, mutator_of(m));
+  threads_resume(&parts->threads);
+  unlock(&parts->pool.lock);
+  stall_forget(mutator_of(m));
+}
+
+EachCollector(short_steps, pause_does_not_wait_for_a_thread_that_takes_a_huge_object) {
+  fixture *f = fixture_open("-Xms128m -Xmx128m -XX:GcThreads=0 -XX:GcPolicy=art");
+  _Atomic bool holding = false;
+  run_threads(f, 2, pause_during_a_huge_allocation, (void *)&holding);
   fixture_close(f);
 }

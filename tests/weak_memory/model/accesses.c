@@ -12,7 +12,11 @@
 
 static const char *const operation_names[] = {"load", "store", "update", "swap", "lock", "unlock"};
 
+// A lost release shows only until the thread's next one, so the thread lingers in between.
+static bool has_lost_release[MAX_THREADS];
+
 void accesses_reset(void) {
+  memset(has_lost_release, 0, sizeof has_lost_release);
   shadow_reset();
   dependencies_reset();
 }
@@ -120,7 +124,10 @@ static void to_memory(const atomic_access *a, uint64_t value) {
 }
 
 uint64_t atomic_begin(const atomic_access *a) {
-  if (watching) machine_step();
+  if (!watching) return in_memory(a);
+  while (has_lost_release[machine_thread()] && machine_random(4)) machine_nap();
+  has_lost_release[machine_thread()] = false;
+  machine_step();
   return in_memory(a);
 }
 
@@ -157,7 +164,9 @@ void atomic_write(atomic_access a, uint64_t value) {
     to_memory(&a, value);
     return;
   }
+  bool released = releases(a.operation, a.order);
   a.order = order_of(&a);
+  has_lost_release[machine_thread()] = released && !releases(a.operation, a.order);
   vector_clock own;
   location *l = enter(&a, true, &own);
   to_memory(&a, value);

@@ -80,7 +80,7 @@ bool art_reference_refers_to(art_mutator *self, art_reference *reference, const 
          read_weakly(m, &reference->weak.referent, READ_PEEK) == object;
 }
 
-// The collector changes either slot only by compare-and-swap, so it cannot undo this.
+// The collector heals either slot only by compare-and-swap, so it cannot undo this.
 void art_reference_clear(art_mutator *self, art_reference *reference) {
   if (!weakness_of(mutator_of(self), reference, false, __func__)) return;
   __atomic_store_n(&reference->queue.bits, 0, __ATOMIC_SEQ_CST);

@@ -9,10 +9,17 @@
 #define TABLE_BYTES (MAX_TYPES * (sizeof(type_info) + sizeof(size_t)))
 #define MAX_PART_BYTES GIB  // of a fixed part or of one element, so that offsets fit in 32 bits
 
+// LeakSanitizer looks in no mapping unless told to, and would report the names and fields of a live
+// heap's types. These are NULL in a program without it.
+__attribute__((weak)) void __lsan_register_root_region(const void *start, size_t bytes);
+__attribute__((weak)) void __lsan_unregister_root_region(const void *start, size_t bytes);
+
 bool type_table_init(type_table *table) {
   *table = (type_table){.lock = LOCK_INITIALIZER, .types = pages_map(TABLE_BYTES), .count = 1};
-  if (table->types) table->census = (_Atomic size_t *)(table->types + MAX_TYPES);
-  return table->types;
+  if (!table->types) return false;
+  table->census = (_Atomic size_t *)(table->types + MAX_TYPES);
+  if (__lsan_register_root_region) __lsan_register_root_region(table->types, TABLE_BYTES);
+  return true;
 }
 
 static void free_type(type_info *type) {
@@ -24,6 +31,9 @@ static void free_type(type_info *type) {
 
 void type_table_destroy(type_table *table) {
   for (size_t i = 1; i < table->count; i++) free_type(&table->types[i]);
+  if (table->types && __lsan_unregister_root_region) {
+    __lsan_unregister_root_region(table->types, TABLE_BYTES);
+  }
   pages_unmap(table->types, TABLE_BYTES);
 }
 

@@ -76,8 +76,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t count, size_t capacity, un
   for (size_t left = 1 + below(8, &seed); left; left--) {
     change(json_object_get(document, "runs"), &seed);
   }
-  char *text = json_dumps(document, JSON_COMPACT | JSON_REAL_PRECISION(9));
-  size_t length = text ? strlen(text) : 0;
+  char *text = malloc(capacity);
+  size_t length = json_dumpb(document, text, capacity, JSON_COMPACT | JSON_REAL_PRECISION(9));
   if (length > capacity) length = 0;
   if (length) memcpy(bytes, text, length);
   free(text);

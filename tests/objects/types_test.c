@@ -165,3 +165,14 @@ Test(types, slots_are_named_from_the_tables_own_copy_of_the_specification) {
   type = define((art_type_spec){.name = "slots", 16, NONE, 8, &(art_field){"", 0}, 1});
   cr_assert_str_eq(slot_name(type, 32), "slots[2]");
 }
+
+__attribute__((weak)) int __lsan_do_recoverable_leak_check(void);
+
+Test(leak_sanitizer, finds_no_leak_in_a_heap_that_is_still_alive) {
+  if (!__lsan_do_recoverable_leak_check) cr_skip_test("this build has no LeakSanitizer");
+  static art_heap *heap;
+  art_error error;
+  cr_assert(heap = art_heap_create(&(art_config){.options = "-Xmx8m"}, &error));
+  cr_assert_eq(__lsan_do_recoverable_leak_check(), 0);
+  art_heap_destroy(heap);
+}

@@ -119,9 +119,9 @@ static void finish(engine_worker *w) {
   engine *e = w->engine;
   heap_parts *parts = parts_of(e);
   art_cycle *cycle = &e->cycle;
+  if (e->plan.freezes) arena_freeze(parts->arena, worker_stall(w));  // its gaps count from now on
   cycle->after_bytes = e->collector.ops->size(&e->collector).used_bytes;
   if (e->plan.freezes) {
-    arena_freeze(parts->arena, worker_stall(w));
     references_make_proxies(&parts->references, cycle->after_bytes);
     relaxed_store(&parts->zygote_bytes, cycle->after_bytes);
   }

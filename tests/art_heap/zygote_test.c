@@ -78,6 +78,20 @@ static art_root warm_up(fixture *f, art_mutator *m) {
   return list;
 }
 
+EachCollector(zygote, has_a_size_that_counts_the_gaps_it_froze) {
+  fixture *f = fixture_open("-Xmx64m");
+  art_root all = art_keep(f->m, art_new_array(f->m, f->slots, 20000));
+  for (size_t i = 0; i < 20000; i++) {
+    void *fixed = art_new_non_moving(f->m, f->cell, 0);
+    art_slots *array = art_get(all);
+    art_store(f->m, array, &array->at[i], fixed);
+  }
+  for (size_t i = 0; i < 20000; i += 20) art_array_fill(f->m, art_get(all), i, 19, 0);
+  cr_assert_eq(art_make_zygote(f->m), ART_OK);
+  cr_assert_eq(stats_of(f).zygote_bytes, stats_of(f).used_bytes);
+  fixture_close(f);
+}
+
 EachCollector(zygote, stays_shared_through_ten_full_cycles_in_a_child) {
   if (!can_fork()) cr_skip_test("it is about pages, and the suite `fork` has the races");
   fixture *f = fixture_open("-Xmx128m");

@@ -16,7 +16,7 @@ static size_t any_length(actor *a) {
 
 // Mostly one of four, the first and the last among them, so that a walk finds what was stored.
 static size_t any_index(actor *a, const object *o) {
-  size_t count = edge_count(o->shadow);
+  size_t count = o->shadow->length;
   return count > 4 && pick(a, 4) ? pick(a, 4) * (count - 1) / 3 : pick(a, count);
 }
 

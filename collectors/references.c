@@ -80,8 +80,13 @@ static void add_found(_Atomic(weak_object *) *list, weak_object *link) {
   }
 }
 
+// Neighbouring keys have neighbouring buckets, since they tend to be met in turn.
 static art_ephemeron **bucket_of(const reference_processor *refs, const void *key) {
-  return &refs->waiters[scramble((uintptr_t)key) % refs->bucket_count];
+  enum { NEIGHBOURHOOD_BYTES = 4096, STEP_BYTES = 16 };
+  uintptr_t address = (uintptr_t)key;
+  uint64_t hash =
+      scramble(address / NEIGHBOURHOOD_BYTES) + address % NEIGHBOURHOOD_BYTES / STEP_BYTES;
+  return &refs->waiters[hash % refs->bucket_count];
 }
 
 // With the lock held: takes those that wait for the key out of its bucket, and returns the first.

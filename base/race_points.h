@@ -9,14 +9,14 @@ typedef enum {
   RACE_COPIED,   // and the forwarding address is not yet in the header
   RACE_WON,      // others can see it copied or marked, and it is not yet queued
   RACE_HEAL,     // the slot may have been stored into since it was read
-  RACE_JOIN,     // a barrier has met an unmarked object, and the trace does not know yet
   RACE_STORE,    // the barrier is done, and the store is not
   RACE_VERDICT,  // a referent's fate is known, and its reference not yet changed
   RACE_KEY,      // an ephemeron is about to wait for its key, or a key to release it
   RACE_REFILL,   // memory has been taken, and is not yet zeroed or marked
 
-  // ---- For each slice of work, or call of the API
+  // ---- For each slice of work, call of the API, or find of a barrier
   RACE_WEAK_READ,  // the referent has been read, and not yet kept alive
+  RACE_JOIN,       // a barrier has met an unmarked object, and the trace does not know yet
   RACE_INTERN,     // an entry is in only one of the table and the collector's list
   RACE_FINALIZER,  // its record is off the list, and its object not yet through the barrier
   RACE_PIN,        // there is a handle, and no count on the region
@@ -40,8 +40,6 @@ typedef enum {
   RACE_ENDED,       // marking has, and the load barriers are still on
 
   RACE_POINT_COUNT,
-  FIRST_RACE_PER_SLICE = RACE_WEAK_READ,
-  FIRST_RACE_PER_CYCLE = RACE_PHASE,
 } race;
 
 #ifdef ART_CHECKED

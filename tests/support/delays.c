@@ -42,24 +42,45 @@ void ambush(race point, void (*action)(void *context), void *context) {
 }
 
 #if HAS_RACE_POINTS
-// Delays everywhere would only slow everything alike. So a seed spares half of the points, and
-// makes a quarter of the others eight times as likely to delay. Returns 0 for never.
+// Delays everywhere would only slow everything alike. So a seed spares half of the points, and has
+// most others delay once in sixteen pauses and a few once in two, however often threads come there.
+// Returns 0 for never.
 static uint64_t one_in(race point, uint64_t character) {
-  uint64_t usual = point < FIRST_RACE_PER_SLICE ? 2048 : point < FIRST_RACE_PER_CYCLE ? 128 : 16;
-  return character % 2 ? 0 : character % 8 ? usual : usual / 8;
+  if (character % 2) return 0;
+  uint64_t pauses = character % 8 ? 16 : 2;
+  return 2 + pauses * delays_arrivals(point) / (1 + delays_arrivals(RACE_STOP));
 }
 
-// Spinning lets another core get ahead; yielding and sleeping let in the threads that wait for this
-// one. Now and then a sleep lasts for several whole cycles.
+static uint64_t all_arrivals(void) {
+  uint64_t count = 0;
+  for (race point = 0; point < RACE_POINT_COUNT; point++) count += delays_arrivals(point);
+  return count;
+}
+
+// On a busy machine a sleep may pass with no other thread having run, so this goes by their work.
+// They may all be waiting for this one, so it gives up after a few naps in which they do nothing.
+static void let_others_reach(uint64_t points) {
+  enum { NAP_US = 100, IDLE_NAPS = 8 };
+  uint64_t seen = all_arrivals(), goal = seen + points;
+  for (unsigned idle_naps = 0; seen < goal && idle_naps < IDLE_NAPS;) {
+    usleep(NAP_US);
+    uint64_t now = all_arrivals();
+    idle_naps += now == seen;
+    seen = now;
+  }
+}
+
+// Spinning lets another core get ahead, and yielding lets in a thread that waits for this one. The
+// longest delays outlast a whole trace.
 static void delay(uint64_t draw) {
-  uint64_t kind = draw % 32, length = draw >> 32;
-  if (kind < 8) {
-    for (uint64_t end_ns = clock_now() + length % (30 * MICROSECOND); clock_now() < end_ns;)
-      continue;
-  } else if (kind < 16) {
+  uint64_t kind = draw % 4, length = draw >> 32;
+  if (kind == 0) {
+    uint64_t end_ns = clock_now() + length % (30 * MICROSECOND);
+    while (clock_now() < end_ns) continue;
+  } else if (kind == 1) {
     sched_yield();
   } else {
-    usleep(length % (kind < 31 ? 200 : 3000));
+    let_others_reach(1 + length % (kind == 2 ? 50 : 5000));
   }
 }
 

@@ -20,6 +20,7 @@ typedef enum {
   RACE_INTERN,     // an entry is in only one of the table and the collector's list
   RACE_FINALIZER,  // its record is off the list, and its object not yet through the barrier
   RACE_PIN,        // there is a handle, and no count on the region
+  RACE_JOINING,    // for what a barrier has found, when nothing yet holds the trace open for it
   RACE_JOINED,     // in order to trace, whatever the phase is by now
   RACE_LEAVE,      // just before, and again before the other tracers are called in
   RACE_LOG,        // a full log has been handed over, and the next not yet begun

@@ -29,6 +29,7 @@ void tracer_make_room(tracer *t) {
 
 bool tracer_join(tracer *t) {
   if (t->joined) return true;
+  RACE_POINT(RACE_JOINING);
   join_result result = termination_join(&t->trace->termination, false);
   if (result == JOINED_IDLE_TRACE) mutator_request(t->worker->mutator, REQUEST_SHARE);
   t->joined = result != JOIN_REFUSED;

@@ -79,6 +79,9 @@ static void forget_other_threads(mutator *m) {
   // They may have been waiting for this fork to end.
   atomic_store(&heap->rescuing, false);
   relaxed_store(&heap->cycles.queued, 0);
+  bell_forget_sleepers(&parts->threads.released);
+  bell_forget_sleepers(&parts->waiter_bell);
+  bell_forget_sleepers(&parts->finalizers.became_due);
 }
 
 int art_fork(art_mutator *self) {

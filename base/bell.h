@@ -25,6 +25,11 @@ static inline uint32_t bell_sleepers(const bell *b) {
   return relaxed_load(&b->sleepers);
 }
 
+// In the child of a fork, where they are gone.
+static inline void bell_forget_sleepers(bell *b) {
+  relaxed_store(&b->sleepers, 0);
+}
+
 // Makes no system call unless somebody sleeps.
 void bell_ring(bell *b);
 

@@ -168,6 +168,29 @@ EachCollector(fork, is_safe_while_other_threads_allocate_collect_and_fork) {
   fixture_close(f);
 }
 
+// They would keep the child's threads from ever spinning. A seeded heap has no thread of its own.
+static void fork_or_wait(fixture *f, art_mutator *m, unsigned index, void *context) {
+  fork_race *race = context;
+  heap_parts *parts = &f->heap->parts;
+  for (race->started++; race->started < THREADS; sched_yield()) art_poll(m);
+  while (index && !race->forkers_done) art_collect(m, ART_FULL);
+  if (index) return;
+  for (int i = 0; i < 10; i++) {
+    pid_t child = art_fork(m);
+    if (child == 0) {
+      _exit(bell_sleepers(&parts->threads.released) || bell_sleepers(&parts->waiter_bell));
+    }
+    expect_success(m, child);
+  }
+  race->forkers_done++;
+}
+
+Test(fork, leaves_the_child_none_of_the_threads_that_slept) {
+  fixture *f = fixture_open("-Xmx8m -XX:GcSeed=1");
+  run_threads(f, THREADS, fork_or_wait, &(fork_race){0});
+  fixture_close(f);
+}
+
 EachCollector(fork, finishes_the_cycle_that_is_running) {
   fixture *f = fixture_open("-Xmx32m -XX:GcThreads=0");
   art_root list = new_list(f, f->m, 1000);

@@ -173,9 +173,10 @@ bool art_wait_for_finalizers(art_mutator *self, uint64_t timeout_ns) {
   mutator *m = mutator_of(self);
   finalizer_set *set = &m->heap->parts.finalizers;
   uint64_t start_ns = clock_now();
-  // Without a daemon, a cycle would stand still while this thread slept.
-  if (timeout_ns && !heap_has_daemons(m->heap) && !m->block_depth && !finalizers_any_due(set) &&
-      attachments_may_wait(m)) {
+  // Without a daemon, a cycle would stand still while this thread slept. One that stands aside
+  // comes back as the thread blocks.
+  if (timeout_ns && !relaxed_load(&m->heap->daemons.count) && !m->block_depth &&
+      !finalizers_any_due(set) && attachments_may_wait(m)) {
     cycles_finish(m);
     stall_forget(m);
   }

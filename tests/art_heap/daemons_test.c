@@ -43,3 +43,14 @@ Test(daemons, trace_all_the_same_for_a_program_that_does_no_work) {
   expect_list(f->m, art_get(list), CELLS);
   fixture_close(f);
 }
+
+// The claim stands for a cycle that never ends.
+Test(daemons, that_stand_aside_leave_a_wait_for_finalizers_its_timeout) {
+  fixture *f = open_crowded();
+  cr_assert(cycles_try_claim(f->heap));
+  while (!bell_sleepers(&f->heap->parts.daemon_bell)) sched_yield();
+  relaxed_store(&f->heap->daemons.standing_aside, true);
+  cr_assert(!art_wait_for_finalizers(f->m, MILLISECOND));
+  cycles_release(f->heap);
+  fixture_close(f);
+}

@@ -75,11 +75,10 @@ void detach(mutator *m) {
   // With nothing left for a pause to collect from it, the thread can leave while blocked.
   m->fast.root_top = m->root_stack;
   root_sets_orphan(&heap->parts.root_sets, m);
+  attachments_note_blocked(m);
   worker_retire(m->worker);
   stall_end(m);
   recording_remove_thread(m);
-  attachments_note_blocked(m);
-  attachments_give_way(m);
   threads_remove(&heap->parts.threads, m);  // last, since the heap may be destroyed from here on
   attachments_remove(m);
   free_mutator(m);
@@ -108,8 +107,8 @@ void art_block(art_mutator *self) {
   mutator *m = mutator_of(self);
   if (m->block_depth++) return;
   trim_note_activity(m->heap);  // it may have let go of something first
-  worker_block(m->worker);
   attachments_note_blocked(m);
+  worker_block(m->worker);
   stall_end(m);
 }
 
@@ -133,7 +132,7 @@ bool ensure_running(mutator *m, const char *call) {
   if (!ensure_unblocked(m, call)) return false;
   if (attachments_may_wait(m)) return true;
   misuse(m, ART_BAD_STATE, call,
-         "two threads have been running in several heaps at once, and could wait for each other "
+         "two threads are running in several heaps at once, and could wait for each other "
          "for ever; call art_block for each heap that the thread is not using");
   return false;
 }
@@ -147,9 +146,13 @@ void heap_safepoint(mutator *m) {
 
 void art_poll_slow(art_mutator *self) {
   mutator *m = mutator_of(self);
-  if (!ensure_running(m, "art_poll")) return;
-  heap_safepoint(m);
-  stall_end(m);
+  if (ensure_running(m, "art_poll")) {
+    heap_safepoint(m);
+    stall_end(m);
+  } else if (!m->block_depth) {  // it may not wait, but must not keep the others waiting for ever
+    art_block(self);
+    art_unblock(self);
+  }
 }
 
 const art_error *art_last_error(const art_mutator *m) {

@@ -8,7 +8,6 @@
 typedef struct attachments {
   mutator *first;  // in the order of their heaps' addresses
   unsigned running;
-  bool straddles;  // it is the straddler of every heap that it runs in
   bool is_exiting;
 } attachments;
 
@@ -81,38 +80,51 @@ void attachments_remove(mutator *m) {
   free(own);
 }
 
-void attachments_forget(mutator *m) {
-  attachments_give_way(m);
-  free(m->attachments);
+// ---- Running in several. The heap's own thread has no list.
+
+// Relaxed, as is the look at the count: one that is late only refuses a thread that was racing.
+static void leave_straddlers(mutator *m) {
+  if (m->straddles) relaxed_sub(&m->heap->straddlers, 1);
+  m->straddles = false;
 }
 
-// ---- Running in several. The heap's own thread has no list.
+static void stop_straddling(const attachments *own) {
+  for (mutator *each = own->first; each; each = each->next_attachment) leave_straddlers(each);
+}
 
 bool attachments_note_running(mutator *m) {
   if (!m->attachments) return false;
-  m->attachments->straddles = false;
+  stop_straddling(m->attachments);
   return m->attachments->running++;
 }
 
 void attachments_note_blocked(mutator *m) {
-  if (m->attachments) m->attachments->running--;
+  if (!m->attachments) return;
+  stop_straddling(m->attachments);
+  m->attachments->running--;
 }
 
-static bool becomes_straddler(mutator *m) {
-  mutator *holder = NULL;
-  return atomic_compare_exchange_strong(&m->heap->straddler, &holder, m) || holder == m;
-}
-
-// Two that try at once go in the same order, so one of them succeeds.
+// The locks make it one step, so of two that try at once one succeeds. Everybody takes them in the
+// same order, and no pause can hold one for long while this thread runs in its heap.
 bool attachments_may_wait(mutator *m) {
-  attachments *own = m->attachments;
-  if (!own || own->running == 1 || own->straddles) return true;
+  const attachments *own = m->attachments;
+  if (!own || own->running == 1 || m->straddles) return true;
+  unsigned contested = 0;
   for (mutator *each = own->first; each; each = each->next_attachment) {
-    if (!each->block_depth && !becomes_straddler(each)) return false;
+    if (each->block_depth) continue;
+    lock(&each->heap->parts.threads.lock, NULL);
+    contested += relaxed_load(&each->heap->straddlers) > 0;
   }
-  return own->straddles = true;
+  for (mutator *each = own->first; each; each = each->next_attachment) {
+    if (each->block_depth) continue;
+    each->straddles = contested < 2;
+    relaxed_add(&each->heap->straddlers, each->straddles);
+    unlock(&each->heap->parts.threads.lock);
+  }
+  return m->straddles;
 }
 
-void attachments_give_way(mutator *m) {
-  atomic_compare_exchange_strong(&m->heap->straddler, &m, NULL);
+void attachments_forget(mutator *m) {
+  leave_straddlers(m);
+  free(m->attachments);
 }

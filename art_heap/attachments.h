@@ -1,8 +1,9 @@
 // The heaps that one thread is attached to. For that thread.
 //
 // A heap cannot see that one of its running threads is waiting in another heap, so two threads that
-// run in the same two could each wait for the other to stop. Such a circle needs two of those
-// threads in every heap on it, so a heap allows one: its straddler, the first to need that.
+// run in the same two could each wait for the other to stop. A thread that may wait while it
+// runs in several is a straddler of each, until it next blocks or unblocks. Whoever closes a circle
+// of waits would meet other straddlers in two heaps, and so such a thread is refused.
 #pragma once
 
 #include "mutators/mutator.h"
@@ -18,15 +19,12 @@ mutator *attachment_to(const art_heap *heap);
 bool attachments_add(mutator *m);
 void attachments_remove(mutator *m);
 
-// As the thread's mutator starts and stops running. The first returns whether another one is.
+// Before the thread's mutator starts or stops running. The first returns whether another one is.
 bool attachments_note_running(mutator *m);
 void attachments_note_blocked(mutator *m);
 
 // For a running mutator: whether it may wait for its heap's other threads.
 bool attachments_may_wait(mutator *m);
-
-// Lets another thread be the straddler, before `m` leaves its heap.
-void attachments_give_way(mutator *m);
 
 // In the child of a fork, for the mutator of a thread that is gone.
 void attachments_forget(mutator *m);

@@ -29,7 +29,7 @@ struct art_heap {
   recorder *recorder;  // NULL unless it records
   builtin_types builtin;
 
-  _Atomic(mutator *) straddler;  // see attachments.h
+  _Atomic unsigned straddlers;  // see attachments.h
   _Atomic size_t external_bytes;
   _Atomic size_t settled_external_bytes;  // after the last full cycle, or the least since
   _Atomic bool has_soft_references;       // or has had

@@ -108,8 +108,8 @@ void art_heap_stats(art_heap *heap, art_stats *stats);
 
 // Lets the calling thread use the heap. Returns NULL if it already does, or if the system refuses.
 // To a heap, work in another heap is a wait like any other, so block in all but the one in use.
-// Two threads that did not could deadlock, so a heap lets only the first do that: for a second, the
-// calls that may collect fail with ART_BAD_STATE.
+// Two threads that ran in the same two heaps at once could deadlock, so for the second the calls
+// that may collect fail with ART_BAD_STATE.
 art_mutator *art_attach(art_heap *heap, art_error *error);
 
 // Drops the thread's roots and frees `m`. A thread that exits or is cancelled is detached for you.

@@ -31,6 +31,7 @@ typedef struct mutator {
   ring root_sets;
   struct attachments *attachments;  // of its thread; NULL for the heap's own
   struct mutator *next_attachment;
+  bool straddles;       // it is counted among its heap's straddlers
   bool runs_elsewhere;  // set only while it is being unblocked
   pthread_t thread;
   const char *last_call;  // in check mode

@@ -90,6 +90,67 @@ EachCollector(several_heaps, threads_that_use_one_at_a_time_are_never_refused) {
   close_heaps();
 }
 
+static void *run_in_a_heap_of_its_own_too(void *unused) {
+  art_mutator *m = art_attach(heaps[0]->heap, NULL);
+  art_heap *own_heap = art_heap_create(&(art_config){.options = "-Xmx4m"}, NULL);
+  art_mutator *own = art_attach(own_heap, NULL);
+  if (art_collect(own, ART_FULL) != ART_OK) refusals++;
+  pthread_barrier_wait(&both);
+  if (art_collect(m, ART_FULL) != ART_OK) refusals++;
+  art_heap_destroy(own_heap);
+  return unused;
+}
+
+EachCollector(several_heaps, threads_with_only_one_in_common_are_never_refused) {
+  open_heaps();
+  run_pair(run_in_a_heap_of_its_own_too);
+  cr_assert_eq(refusals, 0);
+  close_heaps();
+}
+
+static void *run_in_both_when_the_other_does_not(void *home) {
+  art_mutator *m[2] = {art_attach(heaps[0]->heap, NULL), art_attach(heaps[1]->heap, NULL)};
+  for (uintptr_t turn = 0; turn < 4; turn++) {
+    for (int i = 0; i < 2; i++) art_block(m[i]);
+    pthread_barrier_wait(&both);
+    bool waits = turn % 2 != (uintptr_t)home;
+    if (waits) pthread_barrier_wait(&both);
+    for (int i = 0; i < 2; i++) art_unblock(m[i]);
+    if (waits) continue;
+    if (art_collect(m[0], ART_FULL) != ART_OK) refusals++;
+    pthread_barrier_wait(&both);
+  }
+  return NULL;
+}
+
+EachCollector(several_heaps, threads_that_take_turns_to_run_in_both_are_never_refused) {
+  open_heaps();
+  run_pair(run_in_both_when_the_other_does_not);
+  cr_assert_eq(refusals, 0);
+  close_heaps();
+}
+
+static _Atomic bool has_collected;
+
+static void *collect_or_poll_in_both(void *polls) {
+  art_mutator *m[2] = {art_attach(heaps[0]->heap, NULL), art_attach(heaps[1]->heap, NULL)};
+  if (!polls) cr_assert(art_new_array(m[0], heaps[0]->bytes, 8));
+  pthread_barrier_wait(&both);
+  for (; polls && !has_collected; sched_yield()) {
+    for (int i = 0; i < 2; i++) art_poll(m[i]);
+  }
+  if (polls) cr_assert_eq(art_last_error(m[0])->status, ART_BAD_STATE);
+  for (int i = 0; !polls && i < 2; i++) cr_assert_eq(art_collect(m[i], ART_FULL), ART_OK);
+  has_collected = true;
+  return NULL;
+}
+
+EachCollector(several_heaps, poll_that_is_refused_lets_the_collection_go_on) {
+  open_heaps();
+  run_pair(collect_or_poll_in_both);
+  close_heaps();
+}
+
 // ---- Each heap's pause waits for one of the pair, which then turns to the other heap.
 
 static enum { BY_ATTACHING, BY_UNBLOCKING, BY_DETACHING, BY_EXITING, WAYS } way;

@@ -221,8 +221,8 @@ Test(cc, a_trace_deeper_than_the_work_lists_loses_nothing) {
     art_scope scope = art_scope_open(f->m);
     art_root kept = art_keep(f->m, tooth);
     cell *spine = new_cell(f, f->m, i);
-    art_store(f->m, spine, &spine->next, art_get(kept));
-    art_store(f->m, spine, &spine->other, art_get(comb));
+    art_store(f->m, spine, &spine->other, art_get(kept));
+    art_store(f->m, spine, &spine->next, art_get(comb));
     art_scope_close(f->m, scope);
     art_set(comb, spine);
   }

@@ -153,6 +153,7 @@ static void begin(mutator *m, cycle_plan plan, cycle_pace pace, uint64_t deadlin
   relaxed_store(&heap->cycles.expected_units, pace.expected_units);
   relaxed_store(&heap->cycles.runway_bytes, pace.runway_bytes);
   stall_note(&m->stall, ART_STALL_ASSIST);
+  daemons_start(heap);
   gauges_begin_cycle(heap);
   heap->collector->ops->begin(m->worker, &plan, deadline_ns);
 }

@@ -39,7 +39,6 @@ static bool stand_aside(art_heap *heap) {
   if (aside != relaxed_load(&heap->daemons.standing_aside))
     relaxed_store(&heap->daemons.standing_aside, aside);
   if (!aside) return false;
-  if (tend_pages(heap)) return true;
   uint64_t units = relaxed_load(&heap->collector->work_units);
   bell_wait(eased, ticket, 0, STAND_ASIDE_NS);
   return relaxed_load(&heap->collector->work_units) != units;
@@ -51,7 +50,8 @@ static void run(void *context) {
   for (;;) {
     uint32_t ticket = bell_ticket(&heap->parts.daemon_bell);
     if (atomic_load(&heap->daemons.stopping)) return;
-    if (!stand_aside(heap) && !collect(heap, self->worker) && !tend_pages(heap)) {
+    // Pages first: what a thread faults in itself stalls it, and is never a huge page.
+    if (!tend_pages(heap) && !stand_aside(heap) && !collect(heap, self->worker)) {
       bell_wait(&heap->parts.daemon_bell, ticket, 0, BELL_FOREVER);
     }
   }
@@ -62,7 +62,7 @@ static bool start_one(art_heap *heap) {
   d->heap = heap;
   d->worker = heap->collector->ops->create_worker(heap->collector, NULL);
   if (!d->worker) return false;
-  if (!own_thread_start(&d->thread, "HeapTaskDaemon", run, d)) {
+  if (!own_thread_start(&d->thread, "HeapTaskDaemon", &heap->cores, run, d)) {
     free(d->worker);
     return false;
   }
@@ -70,10 +70,11 @@ static bool start_one(art_heap *heap) {
   return true;
 }
 
-bool daemons_start(art_heap *heap) {
+void daemons_start(art_heap *heap) {
+  if (relaxed_load(&heap->daemons.started)) return;
+  relaxed_store(&heap->daemons.started, true);
   atomic_store(&heap->daemons.stopping, false);
   while (heap->daemons.count < heap->options.gc_threads && start_one(heap)) continue;
-  return heap->daemons.count == heap->options.gc_threads;
 }
 
 void daemons_stop(art_heap *heap) {
@@ -85,6 +86,7 @@ void daemons_stop(art_heap *heap) {
     free(daemons->threads[i].worker);
   }
   daemons->count = 0;
+  relaxed_store(&daemons->started, false);
   bell_ring(&heap->parts.waiter_bell);  // for the steps that they have left
 }
 
@@ -94,6 +96,11 @@ void daemons_keep_ahead(art_heap *heap) {
   if (relaxed_load(&heap->daemons.tending_pages) ||
       !(pool_wants_trim(p) || pool_wants_prefault(p, prefault_ceiling(heap)))) {
     return;
+  }
+  if (!relaxed_load(&heap->daemons.started)) {
+    if (!cycles_try_claim(heap)) return;
+    daemons_start(heap);
+    cycles_release(heap);
   }
   relaxed_store(&heap->daemons.tending_pages, true);  // the bell carries it
   bell_ring(&heap->parts.daemon_bell);

@@ -14,15 +14,16 @@ typedef struct {
 typedef struct {
   daemon_thread threads[MAX_GC_THREADS];
   _Atomic unsigned count;
+  _Atomic bool started;  // written with the claim, and a hint without
   _Atomic bool stopping;
   _Atomic bool tending_pages;
   _Atomic bool standing_aside;  // a hint: the program has every core, and must do the work
 } daemon_pool;
 
-// For one thread at a time, in turn, while others use the heap. Starting returns false if the
-// system refuses, and stopping is right even then. Until they start again, cycles are left to the
-// program.
-bool daemons_start(art_heap *heap);
+// They start when there is first work for them, so a short-lived heap has none. Both calls need the
+// cycles' claim, or a heap that is being destroyed. If the system refuses a thread, cycles are left
+// to the program, and it is asked again only after a stop.
+void daemons_start(art_heap *heap);
 void daemons_stop(art_heap *heap);
 
 // After a slow allocation: wakes one if the heap is about to grow into untouched pages, or to need

@@ -110,7 +110,6 @@ int art_fork(art_mutator *self) {
     recording_restart_in_child(m);
   }
   threads_resume(&heap->parts.threads);
-  daemons_start(heap);  // if the system refuses, the program's threads do the work
   while_blocked(m, tasks_resume);
   atomic_store(&heap->parts.forking, false);
   cycles_release(heap);

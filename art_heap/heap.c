@@ -9,6 +9,7 @@
 #include "base/cancellation.h"
 
 static bool assemble(art_heap *heap, const art_config *config, art_error *error) {
+  heap->cores = own_thread_cores();
   tasks_init(&heap->tasks);
   if (!options_parse(config, &heap->options, error) || !recording_init(heap, config, error) ||
       !parts_init(&heap->parts, &heap->options, config->encoding, error) ||
@@ -20,7 +21,6 @@ static bool assemble(art_heap *heap, const art_config *config, art_error *error)
   heap->collector = heap->options.collector->create(&heap->parts);
   if (!heap->collector) return refused(error, "memory for its collector");
   if (!cycles_init(heap, config, error)) return false;
-  if (!daemons_start(heap)) return refused(error, "a thread; -XX:GcThreads=0 needs none");
   if (!recording_start(heap, error)) return false;
   tasks_resume(heap);
   return true;

@@ -19,6 +19,7 @@ struct art_heap {
   heap_options options;
   collector *collector;
   cycle_control cycles;
+  cpu_set_t cores;  // for its own threads, as at its creation
   daemon_pool daemons;
   task_queue tasks;
   life_cycle life;
@@ -41,7 +42,7 @@ static inline bool heap_collects(const art_heap *heap) {
   return heap->collector->ops->begin;
 }
 
-// Whether any is there to do a cycle's work. Not the option: after a fork the system may have
+// Whether any is there to do a cycle's work. Not the option: the system may have
 // refused them, and the program may have taken every core.
 static inline bool heap_has_daemons(const art_heap *heap) {
   return relaxed_load(&heap->daemons.count) && !relaxed_load(&heap->daemons.standing_aside);

@@ -5,8 +5,29 @@
 
 #include "base/clock.h"
 
+cpu_set_t own_thread_cores(void) {
+  cpu_set_t cores = {0}, by_default;
+  sched_getaffinity(0, sizeof cores, &cores);
+  pthread_attr_t defaults;
+  if (pthread_getattr_default_np(&defaults) != 0) return (cpu_set_t){0};
+  if (pthread_attr_getaffinity_np(&defaults, sizeof by_default, &by_default) == 0)
+    CPU_AND(&cores, &cores, &by_default);
+  pthread_attr_destroy(&defaults);
+  return cores;
+}
+
+// A thread that has never asked for cores follows its cpuset when that grows, so this asks only if
+// it must.
+static void regain(const cpu_set_t *wanted) {
+  cpu_set_t has = {0};
+  sched_getaffinity(0, sizeof has, &has);
+  CPU_AND(&has, &has, wanted);
+  if (!CPU_EQUAL(&has, wanted)) sched_setaffinity(0, sizeof *wanted, wanted);
+}
+
 static void *run(void *context) {
   own_thread *t = context;
+  regain(t->cores);
   pthread_setname_np(pthread_self(), t->name);
   // A batch thread has its usual share of the processor, but does not preempt whoever woke it.
   pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
@@ -22,8 +43,10 @@ static void *run(void *context) {
   return NULL;
 }
 
-bool own_thread_start(own_thread *t, const char *name, void (*body)(void *context), void *context) {
+bool own_thread_start(own_thread *t, const char *name, const cpu_set_t *cores,
+                      void (*body)(void *context), void *context) {
   t->name = name;
+  t->cores = cores;
   t->body = body;
   t->context = context;
   // It inherits this mask, so the program's signals go to the program's threads.

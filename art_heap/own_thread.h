@@ -3,6 +3,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -13,6 +14,7 @@ typedef struct {
   const char *name;
   void (*body)(void *context);
   void *context;
+  const cpu_set_t *cores;
 
   _Atomic bool has_clock;
   _Atomic clockid_t clock;
@@ -20,8 +22,13 @@ typedef struct {
   _Atomic uint64_t reported_cpu_ns;
 } own_thread;
 
-// Runs `body` with every signal blocked. Returns false if the system refuses.
-bool own_thread_start(own_thread *t, const char *name, void (*body)(void *context), void *context);
+// The cores that a thread would have if the caller started it now. None, if that is unknown.
+cpu_set_t own_thread_cores(void);
+
+// Runs `body` with every signal blocked, and on `cores` even if the caller has since been pinned to
+// fewer. Returns false if the system refuses.
+bool own_thread_start(own_thread *t, const char *name, const cpu_set_t *cores,
+                      void (*body)(void *context), void *context);
 void own_thread_join(own_thread *t);
 
 // Over all its runs. Never falls.

@@ -260,7 +260,7 @@ static void run(void *context) {
 }
 
 static bool start_thread(recorder *r, art_error *error) {
-  r->has_thread = own_thread_start(&r->thread, "HeapRecorder", run, r);
+  r->has_thread = own_thread_start(&r->thread, "HeapRecorder", &r->heap->cores, run, r);
   if (r->has_thread) return true;
   if (r->has_trace_file) close_trace(r);
   return fail(error, ART_SYSTEM_REFUSED, "cannot record: the system refused a thread");

@@ -128,8 +128,8 @@ static void start_if_needed(art_heap *heap) {
       !atomic_compare_exchange_strong(&tasks->state, &threadless, TASKS_STARTING)) {
     return;
   }
-  bool started =
-      !heap->options.seeded && own_thread_start(&tasks->thread, "HeapTasks", serve, heap);
+  bool started = !heap->options.seeded &&
+                 own_thread_start(&tasks->thread, "HeapTasks", &heap->cores, serve, heap);
   atomic_store(&tasks->for_program, !started);
   atomic_store(&tasks->state, started ? TASKS_THREADED : TASKS_THREADLESS);
 }

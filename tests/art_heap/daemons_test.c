@@ -3,12 +3,40 @@
 #include "art_heap/heap.h"
 #include "tests/support/fixture.h"
 
+Test(daemons, start_with_the_first_cycle) {
+  fixture *f = fixture_open("-Xmx64m -XX:GcThreads=2");
+  new_list(f, f->m, 100);
+  cr_assert_eq(f->heap->daemons.count, 0);
+  art_collect(f->m, ART_YOUNG);
+  cr_assert_eq(f->heap->daemons.count, 2);
+  fixture_close(f);
+}
+
+Test(daemons, start_to_fault_pages_in_for_a_heap_that_grows_without_a_cycle) {
+  fixture *f = fixture_open("-Xgc:NoGC -Xmx64m -XX:GcThreads=1");
+  make_garbage(f, f->m, 12 * MIB);
+  cr_assert_eq(f->heap->daemons.count, 1);
+  fixture_close(f);
+}
+
+Test(daemons, do_not_share_the_pin_of_the_thread_that_starts_them) {
+  cpu_set_t all, one = {0}, daemons;
+  sched_getaffinity(0, sizeof all, &all);
+  fixture *f = fixture_open("-Xmx64m -XX:GcThreads=1");
+  CPU_SET(sched_getcpu(), &one);
+  cr_assert_eq(sched_setaffinity(0, sizeof one, &one), 0);
+  art_collect(f->m, ART_FULL);
+  own_thread *daemon = &f->heap->daemons.threads[0].thread;
+  while (!atomic_load(&daemon->has_clock)) sched_yield();
+  pthread_getaffinity_np(daemon->thread, sizeof daemons, &daemons);
+  cr_assert(CPU_EQUAL(&daemons, &all));
+  fixture_close(f);
+}
+
 // As by default on a machine whose cores this one thread fills.
 static fixture *open_crowded(void) {
   fixture *f = fixture_open("-Xmx64m -XX:GcThreads=1");
-  daemons_stop(f->heap);
   f->heap->options.shared_cores = 1;
-  cr_assert(daemons_start(f->heap));
   return f;
 }
 
@@ -48,6 +76,7 @@ Test(daemons, trace_all_the_same_for_a_program_that_does_no_work) {
 Test(daemons, that_stand_aside_leave_a_wait_for_finalizers_its_timeout) {
   fixture *f = open_crowded();
   cr_assert(cycles_try_claim(f->heap));
+  daemons_start(f->heap);
   while (!bell_sleepers(&f->heap->parts.daemon_bell)) sched_yield();
   relaxed_store(&f->heap->daemons.standing_aside, true);
   cr_assert(!art_wait_for_finalizers(f->m, MILLISECOND));

@@ -424,8 +424,12 @@ EachCollector(life_cycle, heap_can_be_destroyed_at_any_point_of_a_task) {
 static void stop_and_start(fixture *f, art_mutator *m) {
   art_block(m);
   tasks_stop(f->heap);
+  art_unblock(m);
+  cycles_claim(mutator_of(m));
+  art_block(m);
   daemons_stop(f->heap);
-  if (!daemons_start(f->heap)) abort();
+  daemons_start(f->heap);
+  cycles_release(f->heap);
   tasks_resume(f->heap);
   art_unblock(m);
 }

@@ -123,6 +123,7 @@ void expect_list(art_mutator *m, const cell *list, size_t count) {
 void begin_cycle(fixture *f, art_cycle_kind kind) {
   mutator *m = mutator_of(f->m);
   cycles_claim(m);
+  daemons_start(f->heap);
   cycle_plan plan = {.kind = kind, .nursery_survival = 1};
   f->heap->collector->ops->begin(m->worker, &plan, UINT64_MAX);
   stall_end(m);

@@ -107,7 +107,9 @@ void start_actors(actor *body) {
   play.first_epoch = stage.heap->parts.addresses.epoch;
   play.is_over = false;
   stage.heap->options.gc_threads = !one_in(4);
-  EXPECT(daemons_start(stage.heap));
+  daemons_stop(stage.heap);  // or the cycles so far would count as their start
+  daemons_start(stage.heap);
+  EXPECT(stage.heap->daemons.count == stage.heap->options.gc_threads);
   for (uintptr_t i = 0; i < MAX_ACTORS; i++) pthread_create(&play.threads[i], NULL, act, (void *)i);
   for (unsigned turns = machine_random(32); turns--;) pass_time(stage.m);
 }
@@ -121,6 +123,7 @@ void join_actors(void) {
   art_block(stage.m);
   for (size_t i = 0; i < MAX_ACTORS; i++) pthread_join(play.threads[i], NULL);
   daemons_stop(stage.heap);
+  stage.heap->options.gc_threads = 0;
   art_unblock(stage.m);
 }
 

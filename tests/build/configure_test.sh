@@ -19,6 +19,7 @@ enter_fresh_tree() {
   mkdir -p "$tree/base" "$tree/malloc_space" "$tree/perf/artgc" "$tree/tests"
   cp -R "$root/configure" "$root/build.ninja" "$root/scripts" "$tree"
   cp "$root"/malloc_space/jemalloc.[ch] "$tree/malloc_space"
+  cp "$root"/base/*.h "$root/base/pages.c" "$tree/base"
   cd "$tree"
   cat >base/answer.c <<'END'
 int internal_answer(void);

@@ -13,6 +13,7 @@ shift
 root=$PWD
 . tests/support/commands.sh
 . tests/perf/promises.sh
+. scripts/machine.sh
 
 SCALE=0.005
 
@@ -138,8 +139,12 @@ artlox_without_barriers_is_a_peer_and_never_collects() {
 }
 
 lox_benchmarks_print_what_they_should() {
+  if ! has_memory_mib 1024; then
+    leave_out 'the Lox benchmarks: artlox-bare frees nothing, and needs 1024 MiB of memory'
+    return
+  fi
   for script in "$root"/perf/lox/*.lox; do
-    expect 0 "$build/artlox-bare" "$script"
+    expect 0 "$build/artlox-bare" -Xmx1g "$script"
     holds "$(cat "$work/stdout")" = "$(sed -n 's|.*// expect: ||p' "$script")"
   done
 }

@@ -94,6 +94,7 @@ EachCollector(zygote, has_a_size_that_counts_the_gaps_it_froze) {
 
 EachCollector(zygote, stays_shared_through_ten_full_cycles_in_a_child) {
   if (!can_fork()) cr_skip_test("it is about pages, and the suite `fork` has the races");
+  if (qemu_user()) cr_skip_test("the kernel's list of mappings is the emulator's");
   fixture *f = fixture_open("-Xmx128m");
   art_mutator *m = f->m;
   art_root list = warm_up(f, m);

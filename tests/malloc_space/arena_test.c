@@ -115,7 +115,7 @@ Test(arena, take_fails_while_others_hold_the_budget_and_works_again_after) {
   open_rig(&the, MIB);
   size_t held = MIB - page_bytes() / 2;
   cr_assert(pool_charge(&the.memory, held, NULL));
-  for (int i = 0; i < 100000; i++) {
+  for (size_t i = 0; i < 100000 / brevity(); i++) {
     if (take(BIG_BLOCK_BYTES)) cr_assert_fail("there was no room");
   }
   cr_assert_eq(charged_bytes(), held);
@@ -264,7 +264,7 @@ static void live_and_die(int times) {
 }
 
 static void *live_and_die_often(void *unused) {
-  live_and_die(200);
+  live_and_die(is_brief() ? 30 : 200);
   return unused;
 }
 

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 
@@ -176,9 +177,9 @@ Test(copies, first_failure_of_any_copy_is_the_failure_of_all) {
 Test(resources, peak_includes_memory_since_given_back) {
   size_t size = 64 * BYTES_PER_MIB;
   resources start = resources_mark();
-  void *pages =
-      mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   cr_assert_neq(pages, MAP_FAILED);
+  memset(pages, 1, size);  // qemu-user ignores MAP_POPULATE
   munmap(pages, size);
   resources used = resources_since(start);
   cr_assert_geq(used.peak_rss_bytes, size - BYTES_PER_MIB);  // the kernel counts in batches

@@ -70,7 +70,8 @@ static void allocate_and_keep(fixture *f, size_t total_bytes, size_t one_in) {
 
 static void expect_refusal(const art_policy *policy, const char *options, art_status status,
                            const char *words) {
-  unsetenv("ARTHEAP_OPTIONS");
+  setenv("ARTHEAP_OPTIONS", "-Xmx8m",
+         true);  // qemu-user is slow to reserve the default's addresses
   art_error error;
   cr_assert_null(art_heap_create(&(art_config){.options = options, .policy = policy}, &error), "%s",
                  options);

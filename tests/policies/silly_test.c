@@ -124,7 +124,8 @@ static void survive(const char *options, unsigned threads, const silly_state *st
   option_line line;
   for (size_t index = 0; next_collector(&index, options, &line);) {
     size_t entries = capacity(line.text) * FULLNESS_PERCENT / 100 / threads;
-    for (size_t i = 0; i < count; i++) {
+    size_t stride = is_brief() ? 4 : 1;  // the collectors then share the policies out
+    for (size_t i = index % stride; i < count; i += stride) {
       trial t = {.entries = entries};
       snprintf(t.name, sizeof t.name,
                "policy %zu under %s (ARTHEAP_TEST_SEED=%lu unit-tests --filter 'silly_policy/*')",
@@ -163,13 +164,12 @@ Test(silly_policy, that_never_changes_its_mind_is_only_slow) {
 static void survive_random_plans(const char *options, unsigned threads) {
   static const unsigned changes_in_16[] = {0, 1, 16};
   silly_state states[9];
-  size_t count = is_brief() ? COUNT_OF(changes_in_16) : COUNT_OF(states);
-  for (size_t i = 0; i < count; i++) {
+  for (size_t i = 0; i < COUNT_OF(states); i++) {
     states[i].random = scramble(first_seed() * 1000 + i) + strlen(options);
     states[i].plan = draw_plan(&states[i].random, 0);
     states[i].changes_in_16 = changes_in_16[i % COUNT_OF(changes_in_16)];
   }
-  survive(options, threads, states, count);
+  survive(options, threads, states, COUNT_OF(states));
 }
 
 Test(silly_policy, at_random_is_only_slow_on_three_threads) {

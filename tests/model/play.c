@@ -1,5 +1,6 @@
 #include "tests/model/play.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +17,11 @@ enum { STEPS_PER_VISIT = 2000, STEPS_PER_ROUND = 40000, LEAST_ROUNDS = 4 };
 
 uint64_t test_setting(const char *name, uint64_t otherwise) {
   const char *text = getenv(name);
-  return text ? strtoull(text, NULL, 10) : otherwise;
+  if (!text) return otherwise;
+  char *end;
+  uint64_t number = strtoull(text, &end, 10);
+  cr_assert(isdigit((unsigned char)*text) && !*end, "%s is '%s', not a whole number", name, text);
+  return number;
 }
 
 // ---- Threads. Each visit to the heap is a new attachment, so they come and go in mid-cycle.
@@ -170,6 +175,7 @@ void play(scenario s) {
   uint64_t seed = scramble(test_setting("ARTHEAP_TEST_SEED", 1)) + s.variation;
   for (const char *c = criterion_current_test->name; *c; c++) seed = scramble(seed + (uint8_t)*c);
   rounds *= test_setting("ARTHEAP_TEST_SCALE", 1);
+  cr_assert(rounds, "with an ARTHEAP_TEST_SCALE of 0 nothing would be tested");
   char playing[512];
   snprintf(playing, sizeof playing, "%s, with %u threads and features %#x", s.options, s.threads,
            s.features);

@@ -2,9 +2,8 @@
 //
 //   ARTHEAP_TEST_SEED    picks other programs
 //   ARTHEAP_TEST_SCALE   makes them so many times as long
-//   ARTHEAP_TEST_DELAYS  seeds delays in every round, or is 0 for none; otherwise every other has
-//   them ARTHEAP_TEST_TOTALS  names a file that gets a line of operations, cycles, audits and
-//   delays
+//   ARTHEAP_TEST_DELAYS  seeds delays in every round, not every other; 0 for none
+//   ARTHEAP_TEST_TOTALS  names a file that gets a line of operations, cycles, audits and delays
 #pragma once
 
 #include "tests/model/actor.h"

@@ -30,10 +30,19 @@ promise='a duration must be a number'
 expect 2 env ARTHEAP_SOAK_SECONDS=1h scripts/soak "$work/checked"
 said "'1h'"
 
+promise='a scale must leave something to play'
+expect 2 env ARTHEAP_TEST_SCALE=0 scripts/soak "$work/checked"
+said "'0'"
+
 promise='the totals are those of the games'
 if "$tests" --filter 'object_header/*' >"$work/output" 2>&1; then # which some kernels cannot start
   expect 0 env GAME="'$tests' --filter '*/matches_the_model_under_NoGC'" scripts/soak "$work/checked"
   said ' operations, 0 cycles, 5 audits, '
   did_not_say ' 0 operations'
   said ' 0 failures'
+  promise='a game refuses such a scale too'
+  for scale in 0 0.5; do
+    expect 1 env ARTHEAP_TEST_SCALE=$scale "$tests" --filter '*/matches_the_model_under_NoGC'
+    said ARTHEAP_TEST_SCALE
+  done
 fi

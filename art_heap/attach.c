@@ -8,6 +8,7 @@
 #include "art_heap/heap.h"
 #include "base/error.h"
 #include "inspect/check_mode.h"
+#include "malloc_space/jemalloc.h"
 #include "mutators/roots.h"
 
 // A seeded run's clock counts work. A wait counts as this much, so that tasks still come due.
@@ -82,6 +83,7 @@ void detach(mutator *m) {
   threads_remove(&heap->parts.threads, m);  // last, since the heap may be destroyed from here on
   attachments_remove(m);
   free_mutator(m);
+  jemalloc_leave();
 }
 
 void detach_exiting(mutator *m) {

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "base/clock.h"
+#include "malloc_space/jemalloc.h"
 
 cpu_set_t own_thread_cores(void) {
   cpu_set_t cores = {0}, by_default;
@@ -38,6 +39,7 @@ static void *run(void *context) {
     atomic_store(&t->has_clock, true);
   }
   t->body(t->context);
+  jemalloc_leave();
   atomic_store(&t->has_clock, false);
   atomic_fetch_add(&t->earlier_cpu_ns, clock_read(CLOCK_THREAD_CPUTIME_ID));
   return NULL;

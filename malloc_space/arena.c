@@ -224,6 +224,7 @@ pthread_mutex_t *arena_lock(arena *a) {
 void arena_destroy(arena *a) {
   if (!a) return;
   close_arena(a);
+  jemalloc_leave();
   asan_allow((span){a->addresses.start, a->extent_bytes});
   refund(a, a->charged_pages, NULL);
   pages_unmap(a->blocks_on_page, page_table_bytes(a));

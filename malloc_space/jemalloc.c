@@ -45,6 +45,33 @@ int private_pthread_atfork(void (*before)(void), void (*in_parent)(void), void (
   return 0;
 }
 
+// ---- Threads. jemalloc links each thread's state into a list, and unlinks it in a key's
+// destructor. It goes on if there was no memory to set the key, and would leave a dead thread
+// linked.
+
+static pthread_key_t state_key;
+static void (*unlink_state)(void *state);
+static _Thread_local void *state_without_key;
+
+int private_pthread_key_create(pthread_key_t *key, void (*at_exit)(void *state)) {
+  int problem = pthread_key_create(key, at_exit);
+  state_key = *key;
+  unlink_state = at_exit;
+  return problem;
+}
+
+int private_pthread_setspecific(pthread_key_t key, const void *state) {
+  state_without_key = pthread_setspecific(key, state) == 0 ? NULL : (void *)state;
+  return 0;
+}
+
+// Unlinking is the last resort, since jemalloc then serves this thread from no arena of ours.
+void jemalloc_leave(void) {
+  void *state = state_without_key;
+  if (state && pthread_setspecific(state_key, state) != 0) unlink_state(state);
+  state_without_key = NULL;
+}
+
 // ---- Starting. jemalloc does not survive a mapping that is refused as it starts: it writes to the
 // failed result, or leaves every later attempt waiting for this one. So it starts only once it is
 // sure of them all, and takes them from the top of a stock.

@@ -1,6 +1,7 @@
 // Threads that exit, or are cancelled, without detaching.
 #include <sched.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "tests/support/fixture.h"
@@ -205,4 +206,41 @@ EachCollector(thread_exit, cancellation_waits_until_the_call_has_returned) {
   cr_assert_eq(passed, 2 * END - 1, "it passed only %#x", passed);
   cr_assert_eq(result, PTHREAD_CANCELED);
   fclose(nowhere);
+}
+
+// ---- A thread whose exit jemalloc will not hear of
+
+static void *allocate_in_the_arena(void *context) {
+  const fixture *f = context;
+  art_mutator *m = art_attach(f->heap, NULL);
+  bool allocated = art_new_non_moving(m, f->cell, 0);
+  art_detach(m);
+  return allocated ? context : NULL;
+}
+
+// Setting a deleted key fails, as setting any may for want of memory. A thread's state lies with
+// its stack, so a pointer that is left to it faults.
+Test(thread_exit, leaves_nothing_with_jemalloc_though_its_key_could_not_be_set) {
+  enum { THREADS = 3, STACK_BYTES = 8 * MIB };
+  fixture *f = fixture_open("-Xmx16m -XX:GcThreads=0");
+  pthread_key_t next_key;
+  cr_assert(pthread_key_create(&next_key, NULL) == 0 && pthread_key_delete(next_key) == 0);
+  cr_assert(art_new_non_moving(f->m, f->cell, 0));
+  cr_assert(pthread_getspecific(next_key), "jemalloc has another key");
+  pthread_key_delete(next_key);
+
+  art_block(f->m);
+  for (size_t i = 0; i < THREADS; i++) {
+    void *result, *stack = pages_map(STACK_BYTES);
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    cr_assert_eq(pthread_attr_setstack(&attributes, stack, STACK_BYTES), 0);
+    cr_assert_eq(pthread_create(&thread, &attributes, allocate_in_the_arena, f), 0);
+    cr_assert(pthread_join(thread, &result) == 0 && result);
+    pthread_attr_destroy(&attributes);
+    cr_assert_eq(mprotect(stack, STACK_BYTES, PROT_NONE), 0);
+  }
+  art_unblock(f->m);
+  fixture_close(f);
 }

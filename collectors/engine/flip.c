@@ -98,7 +98,9 @@ static bool trace_while_stopped(engine_worker *w, uint64_t allowed_ns) {
   forward_roots_if_own(w);
   while (!closed && spent_ns < allowed_ns && !is_cancelled(e)) {
     bool worked = engine_trace(w, start_ns + spent_ns + MIN(allowed_ns - spent_ns, SLICE_NS));
-    closed = termination_is_idle(&e->trace.termination) && close_trace(w);
+    // A collector thread may have posted a handshake as it left, and no safepoint is coming.
+    if (w->worker.mutator) threads_answer(&parts->threads, w->worker.mutator);
+    closed = close_trace(w);
     if (!worked && !closed) sched_yield();  // to a collector thread that has the rest
     spent_ns = steering_now(&parts->clock) - start_ns;
   }

@@ -261,6 +261,22 @@ nogenerational_cc_has_full_cycles_only() {
   holds "$(value collections full)" -gt 0
 }
 
+script_or_command_is_a_workload() {
+  echo 'gc(); print "dropped";' >"$work/app.lox"
+  expect 0 "$artgc" run "$work/app.lox" -Xgc:CMS --result "$work/app.json" --trace "$work/100%p"
+  shows stdout 'app.lox on CMS$'
+  shows stdout 'cycles +0 young and 1 full'
+  grep -q '"cat":"cycle"' "$work/100%p" || fail 'the trace has no cycle'
+  expect 0 "$artgc" run -Xmx8m --json --result "$work/app.json" -- "$build/artlox" "$work/app.lox"
+  holds "$(value limit_bytes)" -eq $((8 * MIB))
+  holds "$(grep -c '"status":"ok"' "$work/app.json")" -eq 2
+  echo 'var s = "x"; while (true) s = s + s;' >"$work/app.lox"
+  expect 3 "$artgc" run "$work/app.lox" -Xmx4m
+  is_empty stdout
+  expect 1 "$artgc" run -- true
+  shows stderr 'it must link artheap'
+}
+
 # ---- The twins
 
 twins_have_the_same_checksum_and_keys() {

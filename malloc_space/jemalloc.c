@@ -61,14 +61,15 @@ int private_pthread_key_create(pthread_key_t *key, void (*at_exit)(void *state))
 }
 
 int private_pthread_setspecific(pthread_key_t key, const void *state) {
-  state_without_key = pthread_setspecific(key, state) == 0 ? NULL : (void *)state;
+  if (pthread_setspecific(key, state) != 0) state_without_key = (void *)state;
   return 0;
 }
 
 // Unlinking is the last resort, since jemalloc then serves this thread from no arena of ours.
 void jemalloc_leave(void) {
   void *state = state_without_key;
-  if (state && pthread_setspecific(state_key, state) != 0) unlink_state(state);
+  if (!state) return;
+  if (pthread_setspecific(state_key, state) != 0) unlink_state(state);
   state_without_key = NULL;
 }
 

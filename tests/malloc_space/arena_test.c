@@ -288,7 +288,7 @@ Test(arena, thousands_of_arenas_leak_no_memory_or_addresses) {
   if (qemu_user()) cr_skip_test("the emulator's memory would count");
   live_and_die(100);
   size_t mapped_kib = status_field("VmSize:"), resident_kib = status_field("VmRSS:");
-  live_and_die(5000);
+  live_and_die(brevity() > 1 ? 500 : 5000);
   cr_assert_leq(status_field("VmSize:"), mapped_kib + 32 * KIB);
   cr_assert_leq(status_field("VmRSS:"), resident_kib + 32 * KIB);
 }

@@ -106,7 +106,7 @@ static void world_open(world *w, const scenario *s) {
   fixture *f = fixture_open_encoded(s->options, s->encoding);
   *w = (world){.fixture = f, .features = s->features, .own_bits = own_bits_of(s->encoding)};
   // ASan's malloc is not safe across a fork, and TSan cannot follow one.
-  if (UNDER_SANITIZER) w->features &= ~FORKS;
+  if (UNDER_SANITIZER || !can_fork()) w->features &= ~FORKS;
   model_init(&w->model, f->heap);
   for (size_t i = 0; i < HANDLES; i++) {
     w->handles[i].handle = art_handle_new(f->m, NULL, NULL);

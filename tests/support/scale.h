@@ -38,12 +38,13 @@ static inline bool shows_own_memory(void) {
 }
 
 // TSan's search for deadlocks cannot follow as many locks as jemalloc takes for a fork, so
-// `ninja test-tsan` runs the tests that fork apart, without it.
+// `ninja test-tsan` runs the tests that fork apart, without it. qemu-user may leave a child with
+// one of its own locks held, if a thread was starting or ending, so `ninja test-kernel` has them.
 static inline bool can_fork(void) {
 #ifdef ART_UNDER_TSAN
   const char *options = getenv("TSAN_OPTIONS");
   return options && strstr(options, "detect_deadlocks=0");
 #else
-  return true;
+  return !qemu_user();
 #endif
 }

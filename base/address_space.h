@@ -53,11 +53,14 @@ bool address_space_set_encoding(address_space *space, art_encoding encoding);
 // How much address_space_init asks for.
 size_t address_space_bytes(size_t maximum_bytes);
 
+static inline bool refers_into(art_encoding encoding, span objects, uint64_t bits) {
+  return (bits & encoding.mask) == encoding.tag && span_holds(objects, bits & ART_ADDRESS_BITS);
+}
+
 // Whether a slot's bits refer to an object, rather than to nothing or to something of the
 // program's.
 static inline bool is_reference(const address_space *space, uint64_t bits) {
-  return (bits & space->encoding.mask) == space->encoding.tag &&
-         span_holds(space->objects, bits & ART_ADDRESS_BITS);
+  return refers_into(space->encoding, space->objects, bits);
 }
 
 // Whether they refer to an object that a cycle may be collecting.

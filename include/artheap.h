@@ -257,6 +257,7 @@ art_status art_verify(art_mutator *m);
 #include "artheap/life_cycle.h"
 #include "artheap/references.h"
 #include "artheap/roots.h"
+#include "artheap/sharing.h"
 #include "artheap/zygote.h"
 
 #include "artheap/leaks.h"  // after the roots, whose kinds it uses

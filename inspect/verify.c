@@ -47,7 +47,7 @@ static const char *admit(verifier *v, void *object) {
   size_t index = header_type_index(header);
   if (header & HEADER_FORWARDED) return "has moved, or has no header";
   if (!index || index >= c->parts->types.count ||
-      (uint32_t)(header & ~(HEADER_KEY | (in_cycle ? HEADER_STAYS : 0))) !=
+      (uint32_t)(header & ~(HEADER_KEY | HEADER_FROZEN | (in_cycle ? HEADER_STAYS : 0))) !=
           walk_type_of(&v->walk, object)->fast.header.bits) {
     return "has no valid header";
   }

@@ -3,7 +3,7 @@
 //   bits 63-32  identity hash, or 0    bit 3  key: some ephemeron's, now or once
 //   bits 31-16  type index             bit 2  weak: a reference or an ephemeron
 //   bits 15-8   the VM's kind          bit 1  stays: this cycle found no room to copy it
-//                                      bit 0  forwarded: the rest of the word is the copy's address
+//   bit 7       frozen by art_freeze   bit 0  forwarded: the rest of the word is the copy's address
 //
 // Threads change a header only by atomic operations, and never one that is being copied.
 #pragma once
@@ -15,6 +15,7 @@
 #define HEADER_STAYS ((uint64_t)2)
 #define HEADER_WEAK ((uint64_t)4)
 #define HEADER_KEY ((uint64_t)8)
+#define HEADER_FROZEN ((uint64_t)ART_HEADER_FROZEN)
 enum { HEADER_TYPE_SHIFT = 16, HEADER_HASH_SHIFT = 32, MAX_TYPES = 1 << 16 };
 
 // Fills vacated memory under gcstress. As an address it faults on both processors.

@@ -139,6 +139,7 @@ static void lay_out(const type_table *table, type_info *type, const art_type_spe
   size_t cursor = is_inline ? MAIN_CURSOR : EMPTY_CURSOR;
   if (is_inline && !spec->element_size && table->choose_cursor)
     cursor = table->choose_cursor(&rounded);
+  type->declared_bytes = spec->size;
   type->destructor = spec->destructor;
   type->destructor_context = spec->destructor_context;
   type->fast = (art_type){

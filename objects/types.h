@@ -43,6 +43,7 @@ typedef struct {
   size_t pattern_count;  // 0 when that is all
   slot_pattern *patterns;
   size_t max_length;
+  size_t declared_bytes;  // its spec's size, before any rounding
   char *name;
   art_field *fields;  // those of the fixed part, then those of an element
   size_t fixed_field_count, field_count;

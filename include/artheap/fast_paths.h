@@ -42,7 +42,7 @@ enum {
 #define ART_FIELDS(...) ((const art_field[]){__VA_ARGS__})
 #define ART_COUNT_FIELDS(...) (sizeof ART_FIELDS(__VA_ARGS__) / sizeof(art_field))
 
-enum { ART_KIND_SHIFT = 8 };
+enum { ART_HEADER_FROZEN = 0x80, ART_KIND_SHIFT = 8 };
 
 #define ART_ADDRESS_BITS ((art_value)0x0000FFFFFFFFFFF8)
 
@@ -133,6 +133,11 @@ ART_INLINE void *art_new_array(art_mutator *m, const art_type *type, size_t leng
 ART_INLINE unsigned art_kind(const void *object) {
   return (uint8_t)(__atomic_load_n(&((const art_header *)object)->bits, __ATOMIC_RELAXED) >>
                    ART_KIND_SHIFT);
+}
+
+// Relaxed: a frozen object reaches another thread as any object does.
+ART_INLINE bool art_is_frozen(const void *object) {
+  return __atomic_load_n(&((const art_header *)object)->bits, __ATOMIC_RELAXED) & ART_HEADER_FROZEN;
 }
 
 ART_INLINE art_value art_box(const art_mutator *m, const void *object) {

@@ -1,4 +1,4 @@
-// Benchmarks of one cost each. Both take their heap options from ARTHEAP_OPTIONS, print their
+// Benchmarks of one cost each. All take their heap options from ARTHEAP_OPTIONS, print their
 // figures, and say why on standard error if they fail.
 #pragma once
 
@@ -10,3 +10,6 @@ exit_status micro_pauses(command_line *line);
 
 // Creating a heap, allocating once and destroying it.
 exit_status micro_creation(command_line *line);
+
+// One thread's stalls beside a busy one, in its heap or in another, and copying between heaps.
+exit_status micro_isolates(command_line *line);

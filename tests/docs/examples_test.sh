@@ -55,6 +55,7 @@ expected_output() {
     clock_watcher) echo 'every stall lies within a gap in the clock' ;;
     coroutines) echo 720 ;;
     first_list) echo 5000050000000 ;;
+    isolates) echo 'once round the ring: 4950' ;;
     layout) printf '%s\n' 'a record takes 24 bytes' 'a table of 10 takes 184 bytes' ;;
     life_cycle)
       printf '%s\n' 'memory class 128, large 256' 'drew 60 frames' 'in the background: under 4 MiB'
@@ -116,7 +117,7 @@ aborts_as_the_page_shows() {
 }
 
 for page in README.md docs/embedding.md docs/life-cycle.md docs/policies.md docs/porting.md \
-  docs/zygote.md docs/leaks.md; do
+  docs/zygote.md docs/leaks.md docs/sharing.md; do
   check "the C in $page is from the examples" blocks_are_excerpts $page
 done
 

@@ -155,6 +155,7 @@ microbench_counts_what_it_times() {
   expect 3 env ARTHEAP_OPTIONS=-Xgc:NoGC "$build/microbench" pauses --live 4
   expect 0 "$build/microbench" creation --rounds 3
   shows stdout '^all three( +[0-9.]+){3}$'
+  expect 0 "$build/microbench" isolates --ticks 20
   expect 1 env ARTHEAP_OPTIONS=-Xnonsense "$build/microbench" creation
   expect 2 "$build/microbench" pauses --live 0
 }

@@ -169,7 +169,7 @@ static lox_instance *as_instance(lox_vm *vm, art_value value, const char *what) 
 void lox_get_property(lox_vm *vm) {
   art_mutator *m = vm->m;
   const lox_instance *instance = as_instance(vm, vm->top[-1], "properties");
-  const lox_shape *shape = art_load(m, &instance->shape);
+  const lox_shape *shape = shape_of(m, instance);
   long position = position_of(m, shape, site_name(vm));
   if (position == NO_FIELD) {
     bind(vm, lox_find_method(vm, art_load(m, &shape->class), site_name(vm)));
@@ -182,7 +182,7 @@ void lox_get_property(lox_vm *vm) {
 lox_closure *lox_find_invoked(lox_vm *vm, art_value *receiver) {
   art_mutator *m = vm->m;
   const lox_instance *instance = as_instance(vm, *receiver, "methods");
-  const lox_shape *shape = art_load(m, &instance->shape);
+  const lox_shape *shape = shape_of(m, instance);
   long position = position_of(m, shape, site_name(vm));
   if (position != NO_FIELD) {
     *receiver = field_get(m, instance, position);
@@ -213,7 +213,7 @@ static long add_field(lox_vm *vm, const art_value *holder, long position) {
   art_mutator *m = vm->m;
   make_room(vm, holder, position);
   lox_instance *instance = art_unbox(*holder);
-  lox_shape *shape = shape_with(vm, art_load(m, &instance->shape), site_name(vm));
+  lox_shape *shape = shape_with(vm, shape_of(m, instance), site_name(vm));
   instance = art_unbox(*holder);
   fill_cache(vm, instance->shape_id, position, shape);
   shape_set(m, instance, shape);
@@ -226,7 +226,9 @@ static long add_field(lox_vm *vm, const art_value *holder, long position) {
 void lox_set_property(lox_vm *vm) {
   art_mutator *m = vm->m;
   art_value *holder = vm->top - 2;
-  const lox_shape *shape = art_load(m, &as_instance(vm, *holder, "fields")->shape);
+  const lox_instance *instance = as_instance(vm, *holder, "fields");
+  if (art_is_frozen(instance)) lox_fail(vm, "Cannot set a field of a frozen instance.");
+  const lox_shape *shape = shape_of(m, instance);
   long position = position_of(m, shape, site_name(vm));
   if (position == NO_FIELD) {
     position = add_field(vm, holder, shape->field_count);

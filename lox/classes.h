@@ -41,6 +41,11 @@ static inline void field_set(art_mutator *m, lox_instance *instance, size_t posi
   }
 }
 
+static inline lox_shape *shape_of(art_mutator *m, const lox_instance *instance) {
+  art_value shape = art_load_value(m, &instance->shape);
+  return is_number(shape) ? art_handle_get(m, (art_handle *)(uintptr_t)shape) : art_unbox(shape);
+}
+
 static inline void shape_set(art_mutator *m, lox_instance *instance, lox_shape *shape) {
   instance->shape_id = shape->id;
   art_store(m, instance, &instance->shape, shape);

@@ -64,11 +64,11 @@ static inline bool cache_hits(const instruction *site, art_value receiver) {
          ((const lox_instance *)art_unbox(receiver))->shape_id == site[1].shape_id;
 }
 
-// Returns false, having done nothing, if it would take a search or an allocation.
+// Returns false, having done nothing, if it would take a search or an allocation, or is an error.
 static inline __attribute__((always_inline)) bool set_cached(art_mutator *m,
                                                              const instruction *site,
                                                              art_value receiver, art_value value) {
-  if (UNLIKELY(!cache_hits(site, receiver))) return false;
+  if (UNLIKELY(!cache_hits(site, receiver) || art_is_frozen(art_unbox(receiver)))) return false;
   lox_instance *instance = art_unbox(receiver);
   lox_shape *longer = art_load(m, &site[1].operand);
   if (longer) {

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "lox/freezing.h"
 #include "lox/text.h"
 
 // Not CPU time, which would count the collector's threads.
@@ -68,9 +69,23 @@ static art_value weak_get(lox_vm *vm, const art_value *arguments) {
   return referent ? from_object(kind, referent) : NIL;
 }
 
+static art_value freeze(lox_vm *vm, const art_value *arguments) {
+  lox_freeze(vm, &arguments[0]);
+  return arguments[0];
+}
+
+// A string never changes, whether or not the heap has been told.
+static art_value is_frozen(lox_vm *vm, const art_value *arguments) {
+  (void)vm;
+  value_kind kind = kind_of(arguments[0]);
+  return from_bool(kind == KIND_INSTANCE ? art_is_frozen(art_unbox(arguments[0]))
+                                         : kind == KIND_INTERNAL || kind == KIND_STRING);
+}
+
 static const lox_native NATIVES[] = {
     {"clock", 0, seconds_open}, {"gc", 0, collect},       {"heapStat", 1, heap_stat},
-    {"weakRef", 1, weak_ref},   {"weakGet", 1, weak_get},
+    {"weakRef", 1, weak_ref},   {"weakGet", 1, weak_get}, {"freeze", 1, freeze},
+    {"isFrozen", 1, is_frozen},
 };
 
 void lox_define_natives(lox_vm *vm) {

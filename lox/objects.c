@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "lox/vm.h"
+#include "lox/classes.h"
 
 // ---- Types
 
@@ -112,8 +112,7 @@ void lox_print(lox_vm *vm, art_value value) {
       print_between(vm->out, "", art_load(m, &((lox_class *)object)->name), "\n");
       break;
     case KIND_INSTANCE: {
-      lox_shape *shape = art_load(m, &((lox_instance *)object)->shape);
-      lox_class *class = art_load(m, &shape->class);
+      lox_class *class = art_load(m, &shape_of(m, object)->class);
       print_between(vm->out, "", art_load(m, &class->name), " instance\n");
       break;
     }

@@ -61,13 +61,15 @@ typedef struct {
   art_slot transitions;  // a table from name to the shape with that field added
   uint32_t id;
   uint32_t field_count;
+  art_handle *handle;  // of itself, once an instance with this shape is to be frozen
 } lox_shape;
 
 typedef struct {
   art_array array;
-  uint32_t shape_id;  // a copy of the shape's, so that a cache is tested without loading a slot
-  art_slot shape;
-  art_slot spill;  // art_slots, for the fields that do not fit below
+  uint32_t shape_id;     // a copy of the shape's, so that a cache is tested without loading a slot
+  uint32_t last_search;  // for what to freeze, that came by it
+  art_slot shape;        // or its handle, as a number: see freezing.c
+  art_slot spill;        // art_slots, for the fields that do not fit below
   art_slot fields[];
 } lox_instance;
 

@@ -42,6 +42,7 @@ struct lox_vm {
   lox_reserve *reserve;
 
   uint32_t last_shape_id;
+  uint32_t searches;  // for what to freeze
   double opened_s;
   FILE *out, *err;
   jmp_buf failure;

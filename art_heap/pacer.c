@@ -4,6 +4,8 @@
 
 // The work is planned to end when four fifths of the runway are used.
 #define SAFETY_FACTOR 1.25
+// Up to this much of the forecast, the work still ends within the runway at the planned pace.
+#define TOLERATED_OVERRUN 1.2
 // A daemon takes a while to wake, so it may be behind by this share of the work before anyone
 // helps.
 #define DAEMON_SLACK 0.125
@@ -65,7 +67,7 @@ static bool collector_is_behind(const art_heap *heap) {
 
   double done = (double)relaxed_load(&heap->collector->work_units);
   double expected = (double)(relaxed_load(&cycles->expected_units) + MIN_EXPECTED_UNITS);
-  if (done > expected) expected = 2 * done;  // the forecast was wrong, so assume the worst
+  if (done > expected * TOLERATED_OVERRUN) expected = 2 * done;  // far off, so assume the worst
   double due = expected * SAFETY_FACTOR * (double)used / (double)(used + left + 1);
   return due > done + (heap_has_daemons(heap) ? expected * DAEMON_SLACK : 0);
 }

@@ -20,6 +20,8 @@
 enum { MAX_UNTRACED_IN_A_ROW = 8 };
 
 #define HEAD_START 1.5  // times what the program allocates during a full cycle
+// With no daemon the program does a full cycle itself, drawn out to this many times the work.
+#define UNAIDED_STRETCH 8
 #define SMOOTHING 0.25  // the weight of the newest sample
 
 // Young cycles cannot tell that old data has died. A full one looks now and then, for at most half
@@ -123,6 +125,13 @@ static bool must_end_by_target(const art_policy_input *in) {
   return in->settings->is_concurrent && in->settings->blocks_at_target;
 }
 
+// A longer cycle starts earlier and so comes more often, which a tight heap cannot afford.
+static double stretch(const art_policy_input *in, size_t room_bytes) {
+  if (in->settings->gc_threads) return 1;
+  double roominess = MIN((double)room_bytes / (double)(in->live_bytes + 1), 1);
+  return MAX(UNAIDED_STRETCH * roominess, 1);
+}
+
 // What a full cycle would do if it ran now, and when one should.
 typedef struct {
   size_t gap_bytes, live_bytes;
@@ -144,7 +153,8 @@ static full_forecast forecast_full(const paced_state *state, const art_policy_in
   // The head start is for what the program allocates while the cycle runs, and for the copies.
   // Unless threads block at the target, a cycle may run past that by as much.
   double rate = in->settings->is_concurrent ? in->allocation_rate / NS_PER_SECOND : 0;
-  size_t head_start = (size_t)MIN(HEAD_START * rate * work_ns, (double)room) + room / 8;
+  double duration_ns = work_ns * stretch(in, room);
+  size_t head_start = (size_t)MIN(HEAD_START * rate * duration_ns, (double)room) + room / 8;
   head_start = MIN(head_start, room / 2);
   size_t wall = MIN(must_end_by_target(in) ? target_bytes : SIZE_MAX, in->usable_bytes);
   return (full_forecast){

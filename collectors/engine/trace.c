@@ -122,6 +122,7 @@ void *engine_survivor(const collector *c, void *object) {
 uint64_t engine_resolve(mutator *m, art_slot *slot, uint64_t bits) {
   engine_worker *w = (engine_worker *)m->worker;
   unsigned label = art_table_byte(w->addresses.table, bits);
+  __builtin_prefetch(art_unbox(bits));  // the program is about to use it, once its mark has come
   void *object = survivor(w->engine, art_unbox(bits), label);
   if (!object) {
     // Before the flip or after the trace, the label is early or late. In between, this thread holds

@@ -85,6 +85,15 @@ Test(paced_policy, full_cycle_starts_earlier_the_faster_the_program_allocates) {
   }
 }
 
+Test(paced_policy, full_cycle_that_the_program_must_do_itself_gets_eight_times_as_long) {
+  settings.has_young_cycles = false;
+  settings.gc_threads = 0;
+  start();
+  heap.allocation_rate = 4 * MIB * 100;
+  end_full(100, 64, 10);
+  assert_mib(plan.start_bytes, 184);
+}
+
 Test(paced_policy, nursery_doubles_when_a_cycle_overruns_its_slice_and_halves_under_a_quarter) {
   static const double ms_and_nursery[][2] = {
       {0.101, 2}, {0.099, 2}, {0.026, 2}, {0.024, 1}, {0.024, 1}, {1, 2},      {1, 4},

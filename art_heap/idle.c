@@ -32,9 +32,11 @@
 void idle_learn(art_heap *heap, const cycle_figures *ended) {
   const art_cycle *cycle = &ended->cycle;
   relaxed_store(&heap->idle.settled_bytes, cycle->after_bytes);
+  if (cycle->kind == ART_FULL) relaxed_store(&heap->idle.old_bytes, cycle->after_bytes);
   if (cycle->untraced) return;
   uint64_t pause_ns = heap->options.seeded ? 0 : cycle->pause_ns;
-  relaxed_store(&heap->idle.last_cycles[cycle->kind].cost_ns, MAX(ended->work_ns, pause_ns) + 1);
+  uint64_t cost_ns = excess(MAX(ended->work_ns, pause_ns), ended->optional_ns);
+  relaxed_store(&heap->idle.last_cycles[cycle->kind].cost_ns, cost_ns + 1);
   relaxed_store(&heap->idle.last_cycles[cycle->kind].condemned_bytes,
                 cycle->kind == ART_YOUNG ? cycle->young_bytes : cycle->before_bytes);
 }
@@ -75,6 +77,34 @@ static bool is_worth_starting(const art_heap *heap, art_cycle_kind kind, size_t 
          cost_ns >= (double)left_ns * OUTGROWING_SHARE;
 }
 
+// In the last quarter of its room.
+static bool old_generation_is_filling(const art_heap *heap) {
+  heap_size size = heap_measure(heap);
+  size_t settled = relaxed_load(&heap->idle.old_bytes);
+  size_t growth = excess(excess(size.used_bytes, size.young_bytes), settled);
+  size_t room = excess(relaxed_load(&heap->cycles.target_bytes), settled);
+  return growth >= LEAST_NURSERY_BYTES && growth >= room - room / 4;
+}
+
+// Returns false if none is worth starting. A pause cannot be spread over several idle times, so a
+// full one takes a long one while it can, and a young one makes do with those that are too short.
+static bool choose_cycle(const art_heap *heap, size_t stride_bytes, uint64_t left_ns,
+                         art_cycle_kind *kind) {
+  art_cycle_kind next = relaxed_load(&heap->cycles.next_is_young) ? ART_YOUNG : ART_FULL;
+  bool has_choice = heap->options.generational && !heap->options.ignores_target &&
+                    !heap->collector->ops->traits.is_concurrent;
+  *kind = ART_FULL;
+  if (has_choice && old_generation_is_filling(heap) &&
+      expected_cost_ns(heap, ART_FULL) < (double)left_ns) {
+    return true;
+  }
+  *kind = next;
+  if (is_worth_starting(heap, next, stride_bytes, left_ns)) return true;
+  *kind = ART_YOUNG;
+  return has_choice && next == ART_FULL && heap_measure(heap).young_bytes >= LEAST_NURSERY_BYTES &&
+         is_worth_starting(heap, ART_YOUNG, stride_bytes, left_ns);
+}
+
 // ---- Work, until `end_ns` on the steering clock
 
 static uint64_t time_left_ns(const art_heap *heap, uint64_t end_ns) {
@@ -84,9 +114,9 @@ static uint64_t time_left_ns(const art_heap *heap, uint64_t end_ns) {
 // The forecast reads the heap without the claim, so that taking it is rare.
 static void start_early(mutator *m, size_t stride_bytes, uint64_t end_ns) {
   art_heap *heap = m->heap;
-  art_cycle_kind kind = relaxed_load(&heap->cycles.next_is_young) ? ART_YOUNG : ART_FULL;
+  art_cycle_kind kind;
   uint64_t releases = atomic_load(&heap->cycles.releases);
-  if (!is_worth_starting(heap, kind, stride_bytes, time_left_ns(heap, end_ns)) ||
+  if (!choose_cycle(heap, stride_bytes, time_left_ns(heap, end_ns), &kind) ||
       relaxed_load(&heap->cycles.queued) || !cycles_try_claim(heap)) {
     return;
   }
@@ -95,6 +125,7 @@ static void start_early(mutator *m, size_t stride_bytes, uint64_t end_ns) {
     return;
   }
   cycle_plan plan = cycles_plan(heap, kind, ART_CAUSE_IDLE);
+  plan.deadline_ns = end_ns;
   cycles_start(m, &plan, heap->cycles.decision.pace, MIN(slice_deadline(heap), end_ns));
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     _Atomic size_t condemned_bytes;
   } last_cycles[2];                  // by art_cycle_kind
   _Atomic size_t settled_bytes;      // the heap's size after the last cycle
+  _Atomic size_t old_bytes;          // and after the last full one
   _Atomic uint64_t allocated_bytes;  // by the last call
 } idle_figures;
 

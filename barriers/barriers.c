@@ -75,7 +75,7 @@ ALWAYS_INLINE void before_store(mutator *m, const void *holder, art_slot *slot, 
   remembered_state state = remembered_set_state(b->remembered);
   if (state == SET_COMPLETE) {
     if (!needs_logging(b->addresses, holder, previous, art_unbox(bits)) ||
-        remember(b->remembered, m, slot)) {
+        remember(b->remembered, &m->log, slot, &m->stall)) {
       return;
     }
     state = remembered_set_state(b->remembered);
@@ -100,6 +100,16 @@ bool barrier_swap(mutator *m, const void *holder, art_slot *slot, art_value load
   RACE_POINT(RACE_STORE);
   return __atomic_compare_exchange_n(&slot->bits, &loaded, desired, false, __ATOMIC_SEQ_CST,
                                      __ATOMIC_SEQ_CST);
+}
+
+void barrier_note(const barriers *b, const void *holder, art_slot *slot, uint64_t bits, stall *s) {
+  if (remembered_set_state(b->remembered) != SET_COMPLETE || !is_reference(b->addresses, bits) ||
+      !needs_logging(b->addresses, holder, 0, art_unbox(bits))) {
+    return;
+  }
+  run_block *log = NULL;
+  remember(b->remembered, &log, slot, s);
+  remembered_set_flush(b->remembered, &log);
 }
 
 void art_store_slow(art_mutator *self, void *holder, art_slot *slot, uint64_t bits,

@@ -35,3 +35,6 @@ void barrier_store(mutator *m, const void *holder, art_slot *slot, art_value val
 // `loaded` has come from barrier_load, so the slot holds no stale form of it.
 bool barrier_swap(mutator *m, const void *holder, art_slot *slot, art_value loaded,
                   art_value desired);
+
+// For the coordinator, once the trace has ended: logs a slot that it has given `bits`, if need be.
+void barrier_note(const barriers *b, const void *holder, art_slot *slot, uint64_t bits, stall *s);

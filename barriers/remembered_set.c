@@ -17,26 +17,36 @@ void remembered_set_init(remembered_set *set, block_pool *pool, size_t max_block
 }
 
 // The thread list's lock carries the logs and the counts to the pause.
-static void flush(remembered_set *set, mutator *m, stall *s) {
-  if (!m->log) return;
+static void flush(remembered_set *set, run_block **own, stall *s) {
+  if (!*own) return;
   lock(&set->lock, s);
-  block_list_push(&set->full, m->log);
+  block_list_push(&set->full, *own);
   unlock(&set->lock);
-  m->log = NULL;
+  *own = NULL;
 }
 
-void remembered_set_flush(remembered_set *set, mutator *m) {
-  flush(set, m, NULL);
+void remembered_set_flush(remembered_set *set, run_block **own) {
+  flush(set, own, NULL);
 }
 
-bool remembered_set_extend(remembered_set *set, mutator *m) {
-  flush(set, m, &m->stall);
+// A tracer flushes its log after every slice, and would otherwise use up a block each time.
+static run_block *take_unfilled(remembered_set *set, stall *s) {
+  lock(&set->lock, s);
+  bool has_room = set->full.head && set->full.head->count < RUNS_PER_BLOCK;
+  run_block *block = has_room ? block_list_pop(&set->full) : NULL;
+  unlock(&set->lock);
+  return block;
+}
+
+bool remembered_set_extend(remembered_set *set, run_block **own, stall *s) {
+  bool is_first = !*own;
+  flush(set, own, s);
   RACE_POINT(RACE_LOG);
   if (remembered_set_state(set) != SET_COMPLETE) return false;
-  if (relaxed_add(&set->blocks, 1) < set->max_blocks)
-    m->log = block_pool_take(set->pool, &m->stall);
-  if (!m->log) leave_complete(set, SET_INCOMPLETE);
-  return m->log;
+  if (is_first && relaxed_load(&set->blocks)) *own = take_unfilled(set, s);
+  if (!*own && relaxed_add(&set->blocks, 1) < set->max_blocks) *own = block_pool_take(set->pool, s);
+  if (!*own) leave_complete(set, SET_INCOMPLETE);
+  return *own;
 }
 
 bool remembered_set_seal(remembered_set *set, bool needs_logs) {
@@ -54,7 +64,7 @@ block_list remembered_set_take_flushed(remembered_set *set, stall *s) {
 }
 
 block_list remembered_set_take(remembered_set *set, thread_list *threads) {
-  for (mutator *m = threads->all; m; m = m->next) remembered_set_flush(set, m);
+  for (mutator *m = threads->all; m; m = m->next) remembered_set_flush(set, &m->log);
   start_afresh(set);
   return remembered_set_take_flushed(set, NULL);
 }

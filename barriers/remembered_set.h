@@ -1,5 +1,5 @@
 // The remembered set: every old slot that has been given a young value since the last flip, in logs
-// that each thread writes for itself.
+// that each thread writes for itself. A collector that leaves survivors young logs their slots too.
 //
 // The logs are bounded, since a barrier can neither wait nor fail. When they overflow the set is
 // incomplete, and the next flip must not rely on it.
@@ -25,12 +25,12 @@ typedef struct {
 // With no blocks it is never complete, and logs nothing.
 void remembered_set_init(remembered_set *set, block_pool *pool, size_t max_blocks);
 
-// Starts a new block for the thread. Returns false on overflow, or if the set is sealed.
-bool remembered_set_extend(remembered_set *set, mutator *m);
+// Gives a thread's log a block with room. Returns false on overflow, or if the set is sealed.
+bool remembered_set_extend(remembered_set *set, run_block **own, stall *s);
 
 // Returns false if the slot could not be logged.
-static inline bool remember(remembered_set *set, mutator *m, art_slot *slot) {
-  run_block *log = m->log;
+static inline bool remember(remembered_set *set, run_block **own, art_slot *slot, stall *s) {
+  run_block *log = *own;
   if (log) {
     slot_run *last = &log->runs[log->count - 1];
     size_t index = ((uintptr_t)slot - (uintptr_t)last->first) / sizeof *slot;
@@ -39,13 +39,13 @@ static inline bool remember(remembered_set *set, mutator *m, art_slot *slot) {
       return true;
     }
   }
-  if ((!log || log->count == RUNS_PER_BLOCK) && !remembered_set_extend(set, m)) return false;
-  m->log->runs[m->log->count++] = adjacent_slots(slot, 1);
+  if ((!log || log->count == RUNS_PER_BLOCK) && !remembered_set_extend(set, own, s)) return false;
+  (*own)->runs[(*own)->count++] = adjacent_slots(slot, 1);
   return true;
 }
 
-// For a thread that is leaving, and for each thread in a pause.
-void remembered_set_flush(remembered_set *set, mutator *m);
+// For a thread or a tracer that is leaving, and for each thread in a pause.
+void remembered_set_flush(remembered_set *set, run_block **own);
 
 // Whether a young cycle should start soon, whatever the nursery's size.
 static inline bool remembered_set_is_filling(const remembered_set *set) {

@@ -7,8 +7,9 @@
 typedef struct {
   art_cycle cycle;
   uint64_t duration_ns;
-  uint64_t work_ns;     // summed over the threads that took part
-  uint64_t work_units;  // a count of slots and objects, which preemption does not inflate
+  uint64_t work_ns;      // summed over the threads that took part
+  uint64_t work_units;   // a count of slots and objects, which preemption does not inflate
+  uint64_t optional_ns;  // of the work, what a deadline would have had it leave out
 } cycle_figures;
 
 // How a cycle goes about its work.
@@ -25,6 +26,7 @@ typedef struct {
   bool compacts;            // by the compactor, for a collector that has one
   bool freezes;             // all that survives becomes the zygote
   bool stops_world;         // for the whole trace, whatever the collector
+  uint64_t deadline_ns;     // of the idle time that it is for, on the steering clock; or 0
 } cycle_plan;
 
 #define SLICE_NS ART_SLICE_NS

@@ -87,6 +87,10 @@ static inline char *next_marked(mark_bitmap marks, char *from, char *end) {
   return end;
 }
 
+static inline size_t marks_in_word(uint64_t value) {
+  return !value ? 0 : ~value ? (size_t)__builtin_popcountll(value) : 64;
+}
+
 // Clears the marks of whole words, and returns how many bytes they covered.
 static inline size_t collect_marks(mark_bitmap marks, span memory) {
   _Atomic uint64_t *word = mark_word(marks, memory.start);
@@ -94,7 +98,7 @@ static inline size_t collect_marks(mark_bitmap marks, span memory) {
   for (_Atomic uint64_t *end = word + memory.bytes / BYTES_PER_MARK_WORD; word < end; word++) {
     uint64_t value = relaxed_load(word);
     if (!value) continue;
-    bits += ~value ? (size_t)__builtin_popcountll(value) : 64;
+    bits += marks_in_word(value);
     relaxed_store(word, 0);
   }
   return bits * BYTES_PER_MARK;

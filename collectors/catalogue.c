@@ -2,7 +2,13 @@
 #include "collectors/collector.h"
 
 extern const collector_class concurrent_copying, concurrent_mark_sweep, mark_sweep, semi_space,
-    dalvik, no_gc;
+    dalvik, dart, no_gc;
 
-const collector_class *const all_collectors[] = {
-    &concurrent_copying, &concurrent_mark_sweep, &mark_sweep, &semi_space, &dalvik, &no_gc, NULL};
+const collector_class *const all_collectors[] = {&concurrent_copying,
+                                                 &concurrent_mark_sweep,
+                                                 &mark_sweep,
+                                                 &semi_space,
+                                                 &dalvik,
+                                                 &dart,
+                                                 &no_gc,
+                                                 NULL};

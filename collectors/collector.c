@@ -38,7 +38,7 @@ void worker_block(worker *w) {
 void worker_give_up_buffers(worker *w) {
   mutator *m = w->mutator;
   relaxed_sub(&w->collector->parts->allocated_bytes, w->collector->ops->retire_buffers(w));
-  remembered_set_flush(m->barriers->remembered, m);
+  remembered_set_flush(m->barriers->remembered, &m->log);
 }
 
 void worker_retire(worker *w) {

@@ -82,8 +82,10 @@ typedef struct {
 // What options, policies and reports need to know of a collector.
 typedef struct {
   bool has_young_cycles;
+  bool promotes_late;  // at an object's second survival
   bool has_read_barrier;
   bool copies;            // in ordinary cycles, and so can keep a region from being copied
+  bool slides;            // old objects together, in place of copying them
   bool is_concurrent;     // traces while the program runs
   bool blocks_at_target;  // a thread that takes the heap past its target waits for a whole cycle
   bool has_compactor;     // apart from its ordinary cycles

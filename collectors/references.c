@@ -190,14 +190,19 @@ static weak_object *take_found(reference_processor *refs, _Atomic(weak_object *)
   return object;
 }
 
-// Returns whether the slot still has a referent.
-static bool heal_or_clear(worker *w, art_slot *slot) {
+static void note_store(worker *w, const void *holder, art_slot *slot, uint64_t bits) {
+  barrier_note(&w->collector->barriers, holder, slot, bits, stall_of(w->mutator));
+}
+
+// Returns whether it still has a referent.
+static bool heal_or_clear(worker *w, weak_object *object) {
+  art_slot *slot = &object->referent;
   uint64_t bits = peek(slot);
   if (!bits) return false;
   void *survivor = w->collector->ops->survivor(w->collector, art_unbox(bits));
   RACE_POINT(RACE_VERDICT);
   if (survivor) {
-    heal(slot, bits, survivor, false);
+    note_store(w, object, slot, heal(slot, bits, survivor, false));
   } else {
     clear(slot);
   }
@@ -209,12 +214,11 @@ bool references_clear_weak(worker *w) {
   weak_object *link = take_found(refs, &refs->found_weak);
   if (!link) return false;
   // A reader may yet clear one whose referent has only just been revived.
-  heal_or_clear(w, &((weak_object *)object_of(link))->referent);
+  heal_or_clear(w, object_of(link));
   add_found(&refs->found_late, link);
   return true;
 }
 
-// The reference and all those on the queue are old by now, so these stores need no log.
 static void enqueue(worker *w, art_reference *reference) {
   if (!peek(&reference->queue)) return;
   // Pairs with the release that stored or healed the slot, as a load of it would.
@@ -225,7 +229,10 @@ static void enqueue(worker *w, art_reference *reference) {
   note_if_zygote(&w->collector->barriers, queue);
   note_if_zygote(&w->collector->barriers, reference);
   lock(&refs->queue_lock, stall_of(w->mutator));  // which orders them
-  __atomic_store_n(&reference->next_queued.bits, peek(&queue->first), __ATOMIC_RELAXED);
+  uint64_t first = peek(&queue->first);
+  note_store(w, reference, &reference->next_queued, first);
+  note_store(w, queue, &queue->first, bits);
+  __atomic_store_n(&reference->next_queued.bits, first, __ATOMIC_RELAXED);
   __atomic_store_n(&queue->first.bits, bits, __ATOMIC_RELAXED);
   unlock(&refs->queue_lock);
 }
@@ -240,7 +247,7 @@ bool references_finish(worker *w) {
   }
   weak_object *object = object_of(link);
   const void *referent = art_unbox(peek(&object->referent));
-  if (heal_or_clear(w, &object->referent)) return true;
+  if (heal_or_clear(w, object)) return true;
   const type_info *type = type_in_header(w->collector->parts->types.types, header_load(object));
   if (type->weakness == WEAKNESS_EPHEMERON) {
     __atomic_store_n(&((art_ephemeron *)object)->value.bits, 0, __ATOMIC_RELAXED);

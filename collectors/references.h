@@ -1,8 +1,9 @@
 // Soft, weak and phantom references and ephemerons, for any tracing collector.
 //
 // Each is made after its referent and never gets another, so an old one has an old referent and no
-// log is needed. The trace finds those that matter and links them through a field of their own, so
-// nothing here allocates.
+// log is needed. If a collector promotes one first, the slot is logged, and holds its referent
+// until that is old too. The trace finds those that matter and links them through a field of their
+// own, so nothing here allocates.
 #pragma once
 
 #include "base/address_space.h"

@@ -38,12 +38,17 @@ bool watch_set_judge(watch_set *set, worker *w, watch **dead) {
   if (!record) return false;
   uint64_t bits = __atomic_load_n(&record->object.bits, ART_SLOT_LOAD_ORDER);
   void *survivor = w->collector->ops->survivor(w->collector, art_unbox(bits));
-  if (survivor) {
-    heal(&record->object, bits, survivor, false);
+  if (!survivor) {
+    *dead = record;
+    return true;
+  }
+  heal(&record->object, bits, survivor, false);
+  const heap_parts *parts = w->collector->parts;
+  if (parts->generational && is_young(&parts->addresses, survivor)) {
+    watch_set_add(set, record, stall_of(w->mutator));
+  } else {
     // Its link is left for the next to change, if need be, so that a zygote's records stay shared.
     watch_list_splice(&set->old, &(watch_list){record, record});
-  } else {
-    *dead = record;
   }
   return true;
 }

@@ -211,7 +211,8 @@ static void stamp_born(checker *c, const void *object) {
 }
 
 static void stamp_reached(checker *c, const void *object, bool copied) {
-  shadow_stamp(&((check_state *)c)->shadow, object, false, copied);
+  shadow_map *map = &((check_state *)c)->shadow;
+  shadow_stamp(map, object, copied && is_young(&map->parts->addresses, object), copied);
 }
 
 // ---- The mode

@@ -125,6 +125,7 @@ bool root_sets_park(root_sets *sets, mutator *m, art_roots *set, uint64_t epoch)
   if (allowed) {
     set->state = SET_PARKED;
     set->epoch = epoch;
+    set->is_aged = false;
     ring_move(&set->link, &sets->fresh);
   }
   unlock(&sets->lock);
@@ -167,7 +168,10 @@ bool root_sets_visit_pending(root_sets *sets, art_visitor *visitor, size_t most,
   art_roots *set = ring_is_empty(&sets->pending) ? NULL : (art_roots *)sets->pending.next;
   piece p = set ? take_piece(set, most) : (piece){0};
   if (set) set->claims++;
-  if (p.is_last) ring_move(&set->link, &sets->settled);
+  if (p.is_last) {
+    ring_move(&set->link, sets->settle_late && !set->is_aged ? &sets->fresh : &sets->settled);
+    set->is_aged = true;
+  }
   *was_last = ring_is_empty(&sets->pending) &&
               atomic_exchange_explicit(&sets->is_source, false, memory_order_relaxed);
   unlock(&sets->lock);

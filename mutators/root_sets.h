@@ -31,13 +31,15 @@ struct art_roots {
   root_set_state state;
   const mutator *owner;
   unsigned claims;  // by tracers that are visiting it
+  bool is_aged;     // a trace has visited it since it was parked
   uint64_t epoch;   // in which it was last known to hold nothing stale
 };
 
 typedef struct {
   pthread_mutex_t lock;
   bell released;
-  ring fresh;              // parked since the last flip
+  bool settle_late;        // at their second visit, since the first leaves their objects young
+  ring fresh;              // these may refer to young objects
   ring settled;            // these refer only to old objects
   ring pending;            // for this trace to visit
   ring orphans;            // their threads have detached, and they are no longer roots

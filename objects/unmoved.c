@@ -109,3 +109,13 @@ bool unmoved_sweep(unmoved_set *set, sweep_rule rule, unmoved_record **dead, sta
   }
   return true;
 }
+
+void unmoved_each_survivor(const unmoved_set *set, void (*act)(void *object, void *context),
+                           void *context) {
+  unmoved_record *lists[] = {set->young, set->condemned, set->frozen};
+  for (size_t i = 0; i < COUNT_OF(lists); i++) {
+    for (unmoved_record *record = lists[i]; record; record = record->next) {
+      if (!unmoved_is_unmarked(set, record + 1)) act(record + 1, context);
+    }
+  }
+}

@@ -77,3 +77,7 @@ typedef enum { KEEP_MARKED, KEEP_ALL, FREEZE_MARKED } sweep_rule;
 // Promotes one condemned object, or gives it up in `dead` for its space to free. Returns false when
 // none was left.
 bool unmoved_sweep(unmoved_set *set, sweep_rule rule, unmoved_record **dead, stall *s);
+
+// With the world stopped, between a full trace and its sweep: passes each object that lives on.
+void unmoved_each_survivor(const unmoved_set *set, void (*act)(void *object, void *context),
+                           void *context);

@@ -67,9 +67,13 @@ static void condemn_if_old(region_reaper *reaper, size_t index) {
   condemn(reaper, index, may_move ? quotas_take(&reaper->quotas, r->live_bytes) : 0);
 }
 
-static void condemn_young(region_reaper *reaper, size_t index) {
-  size_t cost = reaper->young_region_cost_bytes;
-  if (reaper->space->regions[index].run_length || cost > reaper->nursery_room_bytes) cost = 0;
+static void condemn_young(region_reaper *reaper, size_t position) {
+  const region_space *space = reaper->space;
+  size_t index = space->nursery[position];
+  const region *r = &space->regions[index];
+  size_t cost =
+      position < space->survivor_count ? r->filled_bytes : reaper->young_region_cost_bytes;
+  if (r->run_length || cost > reaper->nursery_room_bytes) cost = 0;
   reaper->nursery_room_bytes -= cost;
   condemn(reaper, index, cost);
 }
@@ -80,7 +84,7 @@ static bool label_next(region_reaper *reaper) {
     condemn_if_old(reaper, reaper->next_old++);
   } else if (reaper->next_young < space->nursery_count) {
     reaper->next_old = SIZE_MAX;  // no region becomes old before the flip
-    condemn_young(reaper, space->nursery[reaper->next_young++]);
+    condemn_young(reaper, reaper->next_young++);
   } else {
     reaper->next_old = SIZE_MAX;
     return false;
@@ -101,10 +105,15 @@ size_t reaper_flip(region_reaper *reaper, bool old_regions) {
   lock(&space->lock, NULL);
   while (label_next(reaper)) continue;
   size_t young_bytes = relaxed_load(&space->nursery_bytes) - relaxed_load(&space->unused_bytes);
-  space->nursery_count = 0;
+  // Without a young label, their objects are promoted.
+  for (size_t i = 0; i < space->survivor_count; i++) {
+    const char *start = region_start(space, space->nursery[i]);
+    set_label(space->addresses, start, label_of(space->addresses, start) & ~ART_TABLE_WANTED);
+  }
+  space->nursery_count = space->survivor_count = 0;
   relaxed_store(&space->nursery_bytes, 0);
   relaxed_store(&space->unused_bytes, 0);
-  space->open[YOUNG_REGIONS] = (art_cursor){0};
+  space->open[YOUNG_REGIONS] = space->open[SURVIVOR_REGIONS] = (art_cursor){0};
   if (old_regions) space->open[OLD_REGIONS] = (art_cursor){0};
   unlock(&space->lock);
   return young_bytes;
@@ -121,11 +130,7 @@ static size_t count_live_bytes(const region_reaper *reaper, region *r, char *sta
   }
   if (!r->run_length) forbid_unmarked(reaper->space->marks, memory);
   size_t marked = collect_marks(reaper->space->marks, memory);
-  if (!marked) return 0;
-  if (r->run_length || relaxed_load(&r->pins)) return REGION_BYTES;  // copying can gain nothing
-  // An end that no object fitted in would only be wasted again by the copies.
-  size_t end_bytes = REGION_BYTES - r->filled_bytes;
-  return marked + (end_bytes < MAX_SHARING_BYTES ? end_bytes : 0);
+  return region_live_bytes(r, marked);
 }
 
 bool reaper_sweep(region_reaper *reaper, bool traced, size_t *freed_bytes, stall *s) {

@@ -34,11 +34,12 @@ static region *enlist(region_space *space, const char *start, region_age age, si
   r->filled_bytes = 0;
   relaxed_add(&space->regions_in_use, MAX(run_length, 1));
   space->high_water = MAX(space->high_water, index + 1);
-  if (age == YOUNG_REGIONS) {
+  if (age != OLD_REGIONS) {
     r->state = REGION_YOUNG;
     set_label(space->addresses, start, young_label(space->addresses));
     space->nursery[space->nursery_count++] = (uint32_t)index;
-    relaxed_add(&space->nursery_bytes, region_bytes(r));
+    space->survivor_count += age == SURVIVOR_REGIONS;
+    if (age == YOUNG_REGIONS) relaxed_add(&space->nursery_bytes, region_bytes(r));
   } else {
     r->state = REGION_OLD;
     set_label(space->addresses, start, space->addresses->old_label);
@@ -48,7 +49,8 @@ static region *enlist(region_space *space, const char *start, region_age age, si
 
 static bool open_new_region(region_space *space, region_age age, stall *s) {
   bool dirty;
-  char *start = pool_take(space->pool, 1, age == OLD_REGIONS ? FOR_COPIES : FOR_PROGRAM, s, &dirty);
+  char *start =
+      pool_take(space->pool, 1, age == YOUNG_REGIONS ? FOR_PROGRAM : FOR_COPIES, s, &dirty);
   if (!start) return false;
   asan_forbid((span){start, REGION_BYTES});
   enlist(space, start, age, 0);

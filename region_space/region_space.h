@@ -32,7 +32,8 @@ typedef struct {
   bool frozen;            // in the zygote: never moved, filled or freed
 } region;
 
-typedef enum { YOUNG_REGIONS, OLD_REGIONS } region_age;
+// Survivor regions are young, but hold copies: of objects that have survived once.
+typedef enum { YOUNG_REGIONS, SURVIVOR_REGIONS, OLD_REGIONS, REGION_AGES } region_age;
 
 typedef struct {
   address_space *addresses;
@@ -42,13 +43,14 @@ typedef struct {
   mark_bitmap marks;  // all clear between cycles
 
   pthread_mutex_t lock;  // guards the rest, and the states of regions that are not condemned
-  art_cursor open[2];    // what is left of the region that each age's pieces come from
-  size_t high_water;     // no region from this index on has ever been used
-  uint32_t *nursery;     // the young regions
+  art_cursor open[REGION_AGES];  // what is left of the region that each age's pieces come from
+  size_t high_water;             // no region from this index on has ever been used
+  uint32_t *nursery;             // the young regions
   size_t nursery_count;
+  size_t survivor_count;  // the first of them, since they are taken in the flip's pause
   _Atomic size_t regions_in_use;
-  _Atomic size_t nursery_bytes;
-  _Atomic size_t unused_bytes;  // in open[YOUNG_REGIONS]
+  _Atomic size_t nursery_bytes;  // without the survivors
+  _Atomic size_t unused_bytes;   // in open[YOUNG_REGIONS]
 } region_space;
 
 // Returns false if the system refuses. Destroying is safe after that, and on a zeroed space.
@@ -65,6 +67,15 @@ static inline char *region_start(const region_space *space, size_t index) {
 
 static inline size_t region_bytes(const region *r) {
   return MAX(r->run_length, 1) * REGION_BYTES;
+}
+
+// What a region that has so many bytes marked would still take if its objects were moved.
+static inline size_t region_live_bytes(const region *r, size_t marked_bytes) {
+  if (!marked_bytes) return 0;
+  if (r->run_length || relaxed_load(&r->pins)) return REGION_BYTES;
+  // An end that no object fitted in would only be wasted again by the copies.
+  size_t end_bytes = REGION_BYTES - r->filled_bytes;
+  return marked_bytes + (end_bytes < MAX_SHARING_BYTES ? end_bytes : 0);
 }
 
 // One thread's allocation buffer or copy buffer. Its pieces start small and double, so that many

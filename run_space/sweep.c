@@ -145,7 +145,7 @@ static size_t settle_marks(const run_space *space, const run *r, sweep_rule rule
   for (size_t i = 0; i < WORDS_PER_RUN; i++) {
     uint64_t word = relaxed_load(&from[i]);
     if (word != relaxed_load(&to[i])) relaxed_store(&to[i], word);
-    if (word) bytes += (~word ? (size_t)__builtin_popcountll(word) : 64) * BYTES_PER_MARK;
+    bytes += marks_in_word(word) * BYTES_PER_MARK;
   }
   if (!bytes || slot_bytes <= MAX_EXACT_BYTES) return bytes;
   bytes = 0;

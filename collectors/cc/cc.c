@@ -133,6 +133,7 @@ const collector_class concurrent_copying = {
                .has_large_space = true,
                .has_thread_buffers = true},
     .create = create,
+    .destroy = cc_destroy,
     REGION_OPERATIONS,
     ENGINE_OPERATIONS,
 };

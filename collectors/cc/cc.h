@@ -1,5 +1,5 @@
 // The engine over the region space, with copying: Concurrent Copying, and what the semi-space
-// collector and NoGC take from it.
+// collector, Dart's and NoGC take from it.
 #pragma once
 
 #include "collectors/engine/engine.h"
@@ -37,9 +37,9 @@ char *cc_take_copy(engine_worker *w, size_t bytes);
 void cc_retain(engine *e, const void *object);
 void cc_drop_copy_buffer(engine_worker *w);
 
-#define REGION_STEPS                                                                  \
-  .prepare = cc_label, .flip = cc_flip, .sweep = cc_sweep, .take_copy = cc_take_copy, \
-  .retain = cc_retain, .drop_copy_buffer = cc_drop_copy_buffer
+#define REGION_COPYING \
+  .take_copy = cc_take_copy, .retain = cc_retain, .drop_copy_buffer = cc_drop_copy_buffer
+#define REGION_STEPS .prepare = cc_label, .flip = cc_flip, .sweep = cc_sweep, REGION_COPYING
 
 // ---- allocate.c
 
@@ -50,7 +50,7 @@ heap_size cc_size(const collector *c);
 bool cc_holds(collector *c, const void *object, size_t bytes);
 
 #define REGION_OPERATIONS                                                                      \
-  .create_worker = cc_create_worker, .destroy = cc_destroy, .allocate = cc_allocate,           \
+  .create_worker = cc_create_worker, .allocate = cc_allocate,                                  \
   .allocate_non_moving = allocate_unmoved, .retire_buffers = cc_retire_buffer, .pin = cc_pin,  \
   .size = cc_size, .holds = cc_holds, .trim = cc_trim, .describe = cc_describe, .map = cc_map, \
   .each_lock = unmoved_spaces_each_lock

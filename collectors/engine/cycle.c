@@ -138,6 +138,7 @@ static void finish(engine_worker *w) {
       .duration_ns = steering_now(&parts->clock) - e->steering_began_ns,
       .work_ns = relaxed_load(&e->work_ns),
       .work_units = relaxed_load(&e->collector.work_units),
+      .optional_ns = e->optional_ns,
   };
   enter_phase(e, PHASE_IDLE, "sweep");
   atomic_store(&e->collector.active, false);
@@ -235,6 +236,7 @@ static void choose(engine *e, const cycle_plan *plan) {
       .before_bytes = e->collector.ops->size(&e->collector).used_bytes,
   };
   e->may_premark = e->steps->premarks != PREMARK_NEVER;
+  e->is_parallel = parts->parallel_pauses;
   e->steps->choose(e);
   e->cycle.partial = e->scope == SCOPE_PARTIAL;
   unmoved_choose(&e->unmoved.set, e->scope);
@@ -246,6 +248,7 @@ static void choose(engine *e, const cycle_plan *plan) {
 static void reset_counts(engine *e) {
   type_table *types = &parts_of(e)->types;
   e->premarked = e->sweeping = false;
+  e->optional_ns = 0;
   relaxed_store(&e->live_bytes, 0);
   relaxed_store(&e->young_live_bytes, 0);
   relaxed_store(&e->copied_bytes, 0);

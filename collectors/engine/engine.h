@@ -16,7 +16,7 @@ typedef enum {
   PREMARK_FROM_PAUSE,
 } premarking;
 
-// The coordinator calls all of these but the last four, which are for any tracer.
+// The coordinator calls all of these but the last five, which are for any tracer.
 typedef struct {
   premarking premarks;
   uint64_t stopped_ns;  // for which the flip's pause may go on, to trace
@@ -35,6 +35,8 @@ typedef struct {
   char *(*take_copy)(engine_worker *w, size_t bytes);
   void (*retain)(engine *e, const void *object);  // optional
   void (*drop_copy_buffer)(engine_worker *w);
+  // The same for `survivor_cursor`, in a cycle that `ages`: young memory, or NULL.
+  char *(*take_survivor)(engine_worker *w, size_t bytes);
   // For a partial cycle, where the zygote is one source of work: pushes some of the slots by which
   // it refers to other objects. Returns false when none was left.
   bool (*push_zygote_slots)(engine_worker *w);
@@ -83,6 +85,10 @@ struct engine {
   uint64_t steering_began_ns;
   bool unasked;  // the heap's own thread began it, and none of the program's waits for it
   bool may_premark, premarked;
+  // What the strong trace copies from under a young label stays young. It must end in the pause.
+  bool ages;
+  bool is_parallel;      // collector threads help to trace in the pause
+  uint64_t optional_ns;  // of its work, in a second pause
   bool may_revive;
   bool awaits_answers;  // the next phase cannot start before a handshake ends
   bool sweeping;
@@ -100,7 +106,11 @@ struct engine_worker {
   const type_info *types;
   uint64_t rare_flags;  // a header with any of these needs more than its slots pushed
 
-  art_cursor copy_cursor;
+  art_cursor copy_cursor, survivor_cursor;
+  // Both are zero unless the cycle ages: the label of the copies that stay young, and the bits of
+  // which an original's must have one.
+  unsigned survivor_label, newborn_bits;
+  run_block *log;    // of old slots that it has left with such a copy
   uint64_t epoch;    // the engine's, when it last joined
   bool holds_world;  // it has stopped every thread
   trace_tally tally;
@@ -140,6 +150,14 @@ size_t engine_room_for_copies(engine *e);
 
 // Keeps that much, and the floor, from the program until the sweep.
 void engine_promise(engine *e, size_t copy_bytes, stall *s);
+
+// ---- flip.c
+
+// For the coordinator, in the sweep: stops the world again for `act`, which is the phase `name`.
+void engine_pause_again(engine_worker *w, const char *name, void (*act)(engine_worker *w));
+
+// Whether the app has come back from the background, for which this cycle was begun.
+bool engine_is_cancelled(const engine *e);
 
 // ---- For a collector_class
 

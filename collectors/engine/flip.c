@@ -82,7 +82,7 @@ void forward_roots_if_own(engine_worker *w) {
   stall_leave(&self->stall, outer);
 }
 
-static bool is_cancelled(const engine *e) {
+bool engine_is_cancelled(const engine *e) {
   return e->plan.cause == ART_CAUSE_TRANSITION && relaxed_load(&parts_of(e)->foreground);
 }
 
@@ -94,9 +94,9 @@ static bool trace_while_stopped(engine_worker *w, uint64_t allowed_ns) {
   bool closed = false;
   threads_linger(&parts->threads);
   w->holds_world = true;
-  if (parts->parallel_pauses) bell_ring(&parts->daemon_bell);
+  if (e->is_parallel) bell_ring(&parts->daemon_bell);
   forward_roots_if_own(w);
-  while (!closed && spent_ns < allowed_ns && !is_cancelled(e)) {
+  while (!closed && spent_ns < allowed_ns && !engine_is_cancelled(e)) {
     bool worked = engine_trace(w, start_ns + spent_ns + MIN(allowed_ns - spent_ns, SLICE_NS));
     // A collector thread may have posted a handshake as it left, and no safepoint is coming.
     if (w->worker.mutator) threads_answer(&parts->threads, w->worker.mutator);
@@ -136,4 +136,16 @@ void flip(engine_worker *w) {
   if (!traces) e->phase_began_ns += pause_ns;
   if (closed) after_trace(e);
   forward_roots_if_own(w);
+}
+
+void engine_pause_again(engine_worker *w, const char *name, void (*act)(engine_worker *w)) {
+  engine *e = w->engine;
+  heap_parts *parts = parts_of(e);
+  uint64_t start_ns = steering_now(&parts->clock), requested_ns = stop_world(w);
+  act(w);
+  threads_resume(&parts->threads);
+  e->optional_ns = steering_now(&parts->clock) - start_ns;
+  e->cycle.root_pause_ns = e->cycle.pause_ns;
+  report_pause(e, requested_ns, "sweep");
+  enter_phase(e, PHASE_SWEEP, name);
 }

@@ -23,6 +23,16 @@ void mark_unmoved(engine_worker *w, void *object) {
   turn_grey(w, object, object, header_load(object), record->bytes, young);
 }
 
+char *take_room_for_copy(engine_worker *w, const art_cursor *cursor, size_t bytes) {
+  const engine_steps *steps = w->engine->steps;
+  if (cursor == &w->survivor_cursor) {
+    char *copy = steps->take_survivor(w, bytes);
+    if (copy) return copy;
+    if (art_cursor_fits(&w->copy_cursor, bytes)) return art_cursor_bump(&w->copy_cursor, bytes);
+  }
+  return steps->take_copy(w, bytes);
+}
+
 void *stay(engine_worker *w, void *object, uint64_t header, unsigned label) {
   if (!header_replace(object, &header, header | HEADER_STAYS)) {
     return settled_address(object, header);

@@ -116,6 +116,9 @@ ALWAYS_INLINE void mark_in_place(engine_worker *w, void *object, uint64_t header
 
 void mark_unmoved(engine_worker *w, void *object);
 
+// For a copy that the cursor has no room for. Returns NULL if there is none anywhere.
+char *take_room_for_copy(engine_worker *w, const art_cursor *cursor, size_t bytes);
+
 // Leaves a from-space object where it is, unless another thread copies it first.
 void *stay(engine_worker *w, void *object, uint64_t header, unsigned label);
 
@@ -125,8 +128,9 @@ ALWAYS_INLINE void *evacuate(engine_worker *w, void *object, unsigned label, boo
   if (is_settled(header)) return settled_address(object, header);
   const type_info *type = type_for(w, header);
   size_t bytes = object_bytes(type, object);
-  char *copy = art_cursor_fits(&w->copy_cursor, bytes) ? art_cursor_bump(&w->copy_cursor, bytes)
-                                                       : w->engine->steps->take_copy(w, bytes);
+  art_cursor *cursor = label & w->newborn_bits ? &w->survivor_cursor : &w->copy_cursor;
+  char *copy = art_cursor_fits(cursor, bytes) ? art_cursor_bump(cursor, bytes)
+                                              : take_room_for_copy(w, cursor, bytes);
   if (ART_UNLIKELY(!copy)) return stay(w, object, header, label);
 
   // To-space is cold, and the swap below waits for every store before it.
@@ -138,8 +142,8 @@ ALWAYS_INLINE void *evacuate(engine_worker *w, void *object, unsigned label, boo
     ((art_header *)object)->bits = header_forwarding_to(copy);
   } else if (ART_UNLIKELY(!header_replace(object, &header, header_forwarding_to(copy)))) {
     // A piece of its own may end just where the buffer's region begins.
-    if (w->copy_cursor.next == copy + bytes && (uintptr_t)(copy + bytes) % CHUNK_BYTES)
-      w->copy_cursor.next = copy;
+    if (cursor->next == copy + bytes && (uintptr_t)(copy + bytes) % CHUNK_BYTES)
+      cursor->next = copy;
     return settled_address(object, header);
   }
   show_reads_to_tsan(object, bytes);

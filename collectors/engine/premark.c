@@ -39,7 +39,7 @@ static void checkpoint(engine_worker *w) {
   mutator *self = w->worker.mutator;
   threads_ask_for_roots(&parts_of(e)->threads, self, &e->trace.termination);
   e->awaits_answers = true;
-  if (self) remembered_set_flush(&e->remembered, self);
+  if (self) remembered_set_flush(&e->remembered, &self->log);
   take_logs(w);
   forward_roots_if_own(w);
 }

@@ -12,18 +12,26 @@ enum { ROOTS_PER_STEP = 128 };
 
 // ---- Joining and leaving
 
-// On joining, with whatever cycles have begun since the last time.
-static void catch_up(engine_worker *w) {
+static void enter_cycle(engine_worker *w, uint64_t epoch) {
   const engine *e = w->engine;
   const heap_parts *parts = parts_of(e);
-  uint64_t epoch = relaxed_load(&e->epoch);
-  if (w->epoch == epoch) return;
   if (w->epoch < relaxed_load(&parts->addresses.next_full_epoch) && e->steps->drop_copy_buffer) {
     e->steps->drop_copy_buffer(w);  // whose memory that cycle condemned
   }
   w->epoch = epoch;
   bool sees_all = parts->checker || e->plan.takes_census;
   w->rare_flags = sees_all ? ~(uint64_t)0 : HEADER_WEAK | HEADER_KEY;
+  w->survivor_cursor = (art_cursor){0};
+  w->survivor_label = e->ages ? young_label(&parts->addresses) : 0;
+}
+
+// On joining. What a second trace revives is promoted, since a finalizer that is due is no root of
+// a young cycle.
+static void catch_up(engine_worker *w) {
+  uint64_t epoch = relaxed_load(&w->engine->epoch);
+  if (w->epoch != epoch) enter_cycle(w, epoch);
+  bool ages = w->survivor_label && !termination_is_reviving(&w->engine->trace.termination);
+  w->newborn_bits = ages ? ART_TABLE_WANTED : 0;
 }
 
 bool engine_join(engine_worker *w) {
@@ -38,6 +46,7 @@ static void leave(engine_worker *w) {
   relaxed_add(&w->engine->copied_bytes, w->tally.copied_bytes);
   if (w->tally.root_bytes) relaxed_add(&w->engine->root_bytes, w->tally.root_bytes);
   w->tally = (trace_tally){0};
+  remembered_set_flush(&w->engine->remembered, &w->log);
   tracer_leave(&w->tracer);
 }
 
@@ -55,12 +64,29 @@ static void count_work(engine_worker *w, uint64_t units) {
 
 // ---- Slots
 
+// Whether a slot that has been healed is outside the copies that stay young, and refers to one.
+ALWAYS_INLINE bool leads_into_nursery(const address_space *addresses, unsigned survivor_label,
+                                      const art_slot *slot, const void *object) {
+  return label_of(addresses, slot) != survivor_label &&
+         label_of(addresses, object) == survivor_label;
+}
+
+// The roots outside the heap's addresses are visited again anyway.
+__attribute__((noinline)) static void remember_survivor(engine_worker *w, run_block **log,
+                                                        art_slot *slot) {
+  if (span_holds(parts_of(w->engine)->addresses.all, (uintptr_t)slot))
+    remember(&w->engine->remembered, log, slot, worker_stall(w));
+}
+
 ALWAYS_INLINE void visit(engine_worker *w, const address_space *addresses, art_slot *slot,
                          bool solo) {
   uint64_t bits = __atomic_load_n(&slot->bits, ART_SLOT_LOAD_ORDER);
   unsigned label = art_table_byte(addresses->table, bits);
   if (!(label & ART_TABLE_TRACED) || ART_UNLIKELY(!is_reference(addresses, bits))) return;
-  heal(slot, bits, forward(w, art_unbox(bits), label, solo), solo);
+  void *object = forward(w, art_unbox(bits), label, solo);
+  heal(slot, bits, object, solo);
+  if (w->survivor_label && leads_into_nursery(addresses, w->survivor_label, slot, object))
+    remember_survivor(w, &w->log, slot);
 }
 
 // Single slots deep in the stack are mostly from the remembered set, and scattered.
@@ -133,6 +159,10 @@ uint64_t engine_resolve(mutator *m, art_slot *slot, uint64_t bits) {
     if (!engine_join(w)) return bits;
     object = forward(w, art_unbox(bits), label, false);
   }
+  // A trace that revives runs behind the barrier, and the tracer will pass over a healed slot.
+  const address_space *addresses = &parts_of(w->engine)->addresses;
+  if (leads_into_nursery(addresses, young_label(addresses), slot, object))
+    remember_survivor(w, &m->log, slot);
   return heal(slot, bits, object, false);
 }
 
@@ -194,7 +224,7 @@ void engine_forward_own_roots(worker *self) {
 // The flip is still to come, so the trace is open and cannot end.
 void engine_mark_own_roots(worker *self) {
   engine *e = ((engine_worker *)self)->engine;
-  remembered_set_flush(&e->remembered, self->mutator);
+  remembered_set_flush(&e->remembered, &self->mutator->log);
   if (!roots_expose(self->mutator)) return;
   termination_add_sources(&e->trace.termination, 1);
   engine_forward_own_roots(self);
@@ -232,8 +262,7 @@ static bool go_solo(engine_worker *w) {
   mutator *self = w->worker.mutator;
   thread_list *threads = &parts_of(w->engine)->threads;
   if (w->holds_world) {
-    return !parts_of(w->engine)->parallel_pauses &&
-           termination_go_solo(&w->engine->trace.termination);
+    return !w->engine->is_parallel && termination_go_solo(&w->engine->trace.termination);
   }
   // In this order: a barrier that found the trace closed to it would mark nothing.
   if (!self || !threads_go_exclusive(threads, self)) return false;

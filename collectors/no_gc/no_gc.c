@@ -11,5 +11,6 @@ const collector_class no_gc = {
     .name = "NoGC",
     .traits = {.has_large_space = true, .has_thread_buffers = true},
     .create = create,
+    .destroy = cc_destroy,
     REGION_OPERATIONS,
 };

@@ -60,6 +60,7 @@ const collector_class semi_space = {
                .has_large_space = true,
                .has_thread_buffers = true},
     .create = create,
+    .destroy = cc_destroy,
     REGION_OPERATIONS,
     ENGINE_OPERATIONS,
 };

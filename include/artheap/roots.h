@@ -88,8 +88,8 @@ art_roots *art_add_stack(art_mutator *m, art_value *const *base, art_value *cons
 void art_remove_roots(art_mutator *m, art_roots *roots);
 
 // For coroutines. Nobody may touch a parked set until some thread resumes it. Only the first young
-// cycle and the full ones visit it, and no thread stalls for it at a flip. They return
-// ART_BAD_STATE for a set that is not the thread's own, or is not parked.
+// cycle (two under Dart) and the full ones visit it, and no thread stalls for it at a flip. They
+// return ART_BAD_STATE for a set that is not the thread's own, or is not parked.
 art_status art_park_roots(art_mutator *m, art_roots *roots);
 art_status art_resume_roots(art_mutator *m, art_roots *roots);
 

@@ -17,6 +17,7 @@ const checked_collector checked_collectors[] = {
     {"MS", .collects = true, .compacts = true},
     {"SS", .collects = true, .compacts = true},
     {"Dalvik", .collects = true},
+    {"Dart", .collects = true, .compacts = true},
     {"NoGC", .collects = false},
     {0},
 };

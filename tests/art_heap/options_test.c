@@ -148,20 +148,20 @@ Test(heap_options, option_is_refused_under_each_collector_that_cannot_honour_it)
   static const struct {
     const char *option, *honoured_by;
   } cases[] = {
-      {"-Xgc:generational_cc", " CC CMS MS "},
-      {"-XX:LargeObjectSpace=freelist", " CC CMS MS SS NoGC "},
-      {"-XX:LargeObjectThreshold=16k", " CC CMS MS SS NoGC "},
-      {"-XX:UseTLAB", " CC CMS MS SS NoGC "},
+      {"-Xgc:generational_cc", " CC CMS MS Dart "},
+      {"-XX:LargeObjectSpace=freelist", " CC CMS MS SS Dart NoGC "},
+      {"-XX:LargeObjectThreshold=16k", " CC CMS MS SS Dart NoGC "},
+      {"-XX:UseTLAB", " CC CMS MS SS Dart NoGC "},
       {"-XX:BackgroundGC=HSpaceCompact", " CMS MS "},
       {"-XX:BackgroundGC=SS", " SS "},
       {"-XX:EnableHSpaceCompactForOOM", " CMS MS "},
       {"-XX:HspaceCompactForOOMMinIntervalMs=1", " CMS MS "},
-      {"-XX:ParallelGCThreads=1", " CMS MS SS Dalvik "},
+      {"-XX:ParallelGCThreads=1", " CMS MS SS Dalvik Dart "},
       {"-XX:ConcGCThreads=1", " CC CMS Dalvik "},
-      {"-XX:DumpRegionInfoBeforeGC", " CC SS NoGC "},
-      {"-XX:DumpRegionInfoAfterGC", " CC SS NoGC "},
+      {"-XX:DumpRegionInfoBeforeGC", " CC SS Dart NoGC "},
+      {"-XX:DumpRegionInfoAfterGC", " CC SS Dart NoGC "},
   };
-  static const char *const collectors[] = {"CC", "CMS", "MS", "SS", "Dalvik", "NoGC"};
+  static const char *const collectors[] = {"CC", "CMS", "MS", "SS", "Dalvik", "Dart", "NoGC"};
   for (size_t c = 0; c < COUNT_OF(collectors); c++) {
     char text[256], word[16], name[64];
     snprintf(word, sizeof word, " %s ", collectors[c]);

@@ -52,7 +52,7 @@ EachCollector(roots, stack_and_callback_follow_their_objects_whoever_collects) {
   fixture_close(f);
 }
 
-EachCollector(roots, parked_stack_is_visited_by_one_young_cycle_and_by_full_ones) {
+EachCollector(roots, parked_stack_is_visited_by_young_cycles_until_it_is_old_and_by_full_ones) {
   fixture *f = fixture_open(MANUAL);
   vm_stack s = {0};
   art_roots *roots = art_add_roots(f->m, visit_stack, &s, NULL);
@@ -61,7 +61,7 @@ EachCollector(roots, parked_stack_is_visited_by_one_young_cycle_and_by_full_ones
   cr_assert_eq(art_park_roots(f->m, roots), ART_OK);
   cr_assert_eq(art_park_roots(f->m, roots), ART_BAD_STATE);
   for (size_t i = 0; i < 5; i++) art_collect(f->m, ART_YOUNG);
-  unsigned visits = tested()->traits.has_young_cycles ? 1 : 5;
+  unsigned visits = tested()->traits.has_young_cycles ? 1 + tested()->traits.promotes_late : 5;
   cr_assert_eq(s.visits, visits);
   art_collect(f->m, ART_FULL);
   cr_assert_eq(art_resume_roots(f->m, roots), ART_OK);

@@ -61,6 +61,7 @@ EachCollector(slots, a_vms_own_bits_survive_a_move) {
   for (size_t i = 0; i < 2; i++) {
     fixture *f = fixture_open_encoded("-Xmx16m", i ? NAN_BOXED : LOW_TAGGED);
     art_root holder = art_keep(f->m, new_cell(f, f->m, 1));
+    new_cell(f, f->m, 0);  // a gap to slide over
     art_value before = art_box(f->m, new_cell(f, f->m, 2)) | own[i];
     cell *c = art_get(holder);
     art_store_value(f->m, c, &c->next, before);

@@ -137,7 +137,7 @@ Test(remembered_set, holds_exactly_the_slots_that_any_thread_gave_a_young_value)
     bool is_wanted = rand_below(&r, 2);
     art_store(&mutators[store / 100 % 2].fast, old, &old[at], is_wanted ? young : old);
     expected[at] |= is_wanted;
-    if (store == 1234) remembered_set_flush(&set, &mutators[0]);
+    if (store == 1234) remembered_set_flush(&set, &mutators[0].log);
   }
   cr_assert(remembered_set_is_complete(&set));
   take_slots(old, seen);
@@ -146,7 +146,7 @@ Test(remembered_set, holds_exactly_the_slots_that_any_thread_gave_a_young_value)
 }
 
 Test(remembered_set, array_filled_in_order_and_repeats_within_it_take_one_entry) {
-  for (size_t i = 0; i < 2 * SLOTS; i++) remember(&set, &mutators[0], &old[i % SLOTS]);
+  for (size_t i = 0; i < 2 * SLOTS; i++) remember(&set, &mutators[0].log, &old[i % SLOTS], NULL);
   const run_block *log = remembered_set_take(&set, &threads).head;
   cr_assert(log->count == 1 && !log->next);
   cr_assert(log->runs[0].first == old && log->runs[0].count == SLOTS);

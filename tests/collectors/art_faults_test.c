@@ -155,7 +155,7 @@ EachCollector(art_faults, program_can_allocate_while_the_originals_and_copies_fi
     if (!tested()->allocate(w, type_info_of(f->bytes), KIB)) cr_assert_fail("after %zu", made);
   }
   finish_cycle(f);
-  cr_assert_eq(f->last_cycle.copied_bytes > 5 * MIB, can_move());
+  cr_assert_eq(f->last_cycle.copied_bytes > 5 * MIB, can_move() && !tested()->traits.slides);
   expect_list(f->m, art_get(list), count);
   fixture_close(f);
 }

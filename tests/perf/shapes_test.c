@@ -75,6 +75,7 @@ UNDER(CMS)
 UNDER(MS)
 UNDER(SS)
 UNDER(Dalvik)
+UNDER(Dart)
 
 Test(shapes, keep_their_data_under_NoGC) {
   run_all("NoGC");

@@ -43,7 +43,8 @@ typedef struct {
 #define UNDER_THE_OTHERS(suite, name)
 #else
 #define UNDER_THE_OTHERS(suite, name) \
-  UNDER(CMS, suite, name) UNDER(Dalvik, suite, name) UNDER(MS, suite, name) UNDER(SS, suite, name)
+  UNDER(CMS, suite, name)             \
+  UNDER(Dalvik, suite, name) UNDER(MS, suite, name) UNDER(SS, suite, name) UNDER(Dart, suite, name)
 #endif
 
 #define UNDER(collector, suite, name)     \
@@ -69,7 +70,8 @@ uint64_t cycles_of(const fixture *f);
 const art_event *last_event(const fixture *f, art_event_kind kind);
 void expect_sound(art_mutator *m);
 
-// A full collection that moves every object, if the collector can_move.
+// A full collection that moves every object, if the collector can_move; or if it slides, every one
+// that lies above a gap.
 void compact(art_mutator *m);
 
 // These take the thread's own mutator, and fail the test if there is no room.

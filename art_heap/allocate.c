@@ -46,7 +46,9 @@ bool may_keep(mutator *m, size_t roots, const char *call) {
 }
 
 static watch *allocate_watch(mutator *m) {
-  return allocate(&(request){m, NULL, sizeof(watch), take_record});
+  const counting_hooks *counting = heap_counting(m->heap);
+  size_t bytes = sizeof(watch) + (counting ? counting->watch_room : 0);
+  return allocate(&(request){m, NULL, bytes, take_record});
 }
 
 watch *allocate_watch_for(mutator *m, void **object, const char *call) {
@@ -92,7 +94,7 @@ static void *new_object(mutator *m, const type_info *type, size_t length,
   size_t bytes = instance_bytes(type, length);
   art_header *object = take == take_object ? allocate_quickly(m, type, bytes) : NULL;
   watch *record = NULL;
-  if (type->destructor && bytes <= pool_usable_bytes(&parts->pool)) {
+  if (type->destructor && !heap_counting(m->heap) && bytes <= pool_usable_bytes(&parts->pool)) {
     record = allocate_watch(m);
     if (!record) return NULL;
   }
@@ -104,7 +106,7 @@ static void *new_object(mutator *m, const type_info *type, size_t length,
   }
   if (record && object) {
     record->object.bits = art_box(&m->fast, object);
-    watch_set_add(&parts->destructible, record, &m->stall);
+    watch_set_add(&parts->destructible, record, m->worker);
   } else if (record) {
     arena_give(parts->arena, record, &m->stall);
   }

@@ -6,6 +6,7 @@
 #include "art_heap/attachments.h"
 #include "art_heap/collect.h"
 #include "art_heap/heap.h"
+#include "art_heap/pacer.h"
 #include "base/error.h"
 #include "inspect/check_mode.h"
 #include "malloc_space/jemalloc.h"
@@ -142,6 +143,7 @@ bool ensure_running(mutator *m, const char *call) {
 void heap_safepoint(mutator *m) {
   worker_safepoint(m->worker);
   tasks_run_due(m);
+  pace_request(m);
   uint64_t interval = m->heap->options.stress_interval;
   if (interval && ++m->stress_calls % interval == 0) collect_for_stress(m);
 }

@@ -19,11 +19,12 @@ static art_type_spec fixed(const char *name, size_t size, const art_field *slots
   return (art_type_spec){.name = name, .size = size, .slots = slots, .slot_count = count};
 }
 
-static art_type_spec reference(const char *name) {
-  return fixed(name, sizeof(art_reference), reference_slots, COUNT_OF(reference_slots));
+static art_type_spec reference(const char *name, size_t room) {
+  return fixed(name, sizeof(art_reference) + room, reference_slots, COUNT_OF(reference_slots));
 }
 
-bool builtin_types_define(builtin_types *builtin, type_table *table, art_error *error) {
+bool builtin_types_define(builtin_types *builtin, type_table *table, size_t weak_room,
+                          art_error *error) {
   const struct {
     const art_type **type;
     weakness weakness;
@@ -39,12 +40,14 @@ bool builtin_types_define(builtin_types *builtin, type_table *table, art_error *
         .element_size = sizeof(art_slot),
         .element_slots = &whole_element,
         .element_slot_count = 1}},
-      {&builtin->references[ART_SOFT], WEAKNESS_SOFT, reference("soft reference")},
-      {&builtin->references[ART_WEAK], WEAKNESS_WEAK, reference("weak reference")},
-      {&builtin->references[ART_PHANTOM], WEAKNESS_PHANTOM, reference("phantom reference")},
+      {&builtin->references[ART_SOFT], WEAKNESS_SOFT, reference("soft reference", weak_room)},
+      {&builtin->references[ART_WEAK], WEAKNESS_WEAK, reference("weak reference", weak_room)},
+      {&builtin->references[ART_PHANTOM], WEAKNESS_PHANTOM,
+       reference("phantom reference", weak_room)},
       {&builtin->queue, WEAKNESS_NONE, fixed("queue", sizeof(art_queue), &queue_slot, 1)},
       {&builtin->ephemeron, WEAKNESS_EPHEMERON,
-       fixed("ephemeron", sizeof(art_ephemeron), ephemeron_slots, COUNT_OF(ephemeron_slots))},
+       fixed("ephemeron", sizeof(art_ephemeron) + weak_room, ephemeron_slots,
+             COUNT_OF(ephemeron_slots))},
   };
   for (size_t i = 0; i < COUNT_OF(all); i++) {
     *all[i].type = type_table_define_weak(table, &all[i].spec, all[i].weakness, error);

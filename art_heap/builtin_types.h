@@ -9,4 +9,6 @@ typedef struct {
   const art_type *queue, *ephemeron;
 } builtin_types;
 
-bool builtin_types_define(builtin_types *builtin, type_table *table, art_error *error);
+// References and ephemerons end in `weak_room` bytes for the collector.
+bool builtin_types_define(builtin_types *builtin, type_table *table, size_t weak_room,
+                          art_error *error);

@@ -55,7 +55,7 @@ static void each_lock(art_heap *heap, void (*act)(pthread_mutex_t *mutex)) {
   act(&heap->reports.statistics.lock);
   act(&parts->types.lock);
   act(&parts->finalizers.lock);
-  heap->collector->ops->each_lock(heap->collector, act);
+  if (heap->collector->ops->each_lock) heap->collector->ops->each_lock(heap->collector, act);
   act(arena_lock(parts->arena));
   act(&parts->pool.lock);
 }

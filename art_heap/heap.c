@@ -8,12 +8,16 @@
 #include "art_heap/parts.h"
 #include "base/cancellation.h"
 
+static size_t weak_object_room(const art_heap *heap) {
+  return heap_counting(heap) ? heap_counting(heap)->weak_object_room : 0;
+}
+
 static bool assemble(art_heap *heap, const art_config *config, art_error *error) {
   heap->cores = own_thread_cores();
   tasks_init(&heap->tasks);
   if (!options_parse(config, &heap->options, error) || !recording_init(heap, config, error) ||
       !parts_init(&heap->parts, &heap->options, config->encoding, error) ||
-      !builtin_types_define(&heap->builtin, &heap->parts.types, error)) {
+      !builtin_types_define(&heap->builtin, &heap->parts.types, weak_object_room(heap), error)) {
     return false;
   }
   if (!reports_init(heap, config, error)) return false;

@@ -48,6 +48,11 @@ static inline bool heap_has_daemons(const art_heap *heap) {
   return relaxed_load(&heap->daemons.count) && !relaxed_load(&heap->daemons.standing_aside);
 }
 
+// NULL unless its collector counts references.
+static inline const counting_hooks *heap_counting(const art_heap *heap) {
+  return heap->options.collector->counting;
+}
+
 // The growth limit in force.
 static inline size_t heap_limit_bytes(const art_heap *heap) {
   bool cleared = relaxed_load(&heap->life.limit) == LIMIT_CLEARED;

@@ -23,8 +23,10 @@ static bool cycle_is_due(const art_heap *heap, size_t bytes) {
   const remembered_set *remembered = heap->collector->barriers.remembered;
   size_t used = heap_measure(heap).used_bytes + bytes;
   size_t headroom = relaxed_load(&heap->collector->headroom_bytes);
+  uint64_t due = relaxed_load(&heap->collector->due_allocated_bytes);
   return used >= relaxed_load(&heap->cycles.start_bytes) ||
          (headroom && used + headroom >= pool_usable_bytes(&heap->parts.pool)) ||
+         (due && relaxed_load(&heap->parts.allocated_bytes) >= due) ||
          (remembered_set_is_filling(remembered) && relaxed_load(&heap->cycles.next_is_young));
 }
 
@@ -120,5 +122,16 @@ void pace_allocation(mutator *m, size_t bytes, bool refills) {
     cycles_finish(m);
   } else if (!heap_has_daemons(heap) && heap_collects(heap)) {
     worker_assist(m->worker, steering_now(&heap->parts.clock) + BRIEF_SLICE_NS);
+  }
+}
+
+void pace_request(mutator *m) {
+  art_heap *heap = m->heap;
+  if (!mutator_clear_request(m, REQUEST_CYCLE)) return;
+  if (!relaxed_load(&heap->cycles.queued) && cycles_try_claim(heap)) {
+    cycle_plan plan = cycles_plan(heap, ART_FULL, ART_CAUSE_BACKGROUND);
+    cycles_start(m, &plan, heap->cycles.decision.pace, slice_deadline(heap));
+  } else if (!heap_has_daemons(heap)) {
+    worker_assist(m->worker, slice_deadline(heap));
   }
 }

@@ -17,6 +17,8 @@ static void *new_weak_object(mutator *m, const art_type *type, const art_value *
     art_slot *slot = (art_slot *)((char *)object + type_info_of(type)->fields[i].offset);
     barrier_store(m, object, slot, art_get_value(kept[i]));
   }
+  const counting_hooks *counting = heap_counting(m->heap);
+  if (object && counting) counting->weaken(m->worker, object, type_info_of(type)->weakness);
   art_scope_close(self, scope);
   stall_end(m);
   return object;
@@ -68,7 +70,8 @@ void *art_reference_get(art_mutator *self, art_reference *reference) {
   weakness kind = weakness_of(m, reference, false, __func__);
   if (!kind || kind == WEAKNESS_PHANTOM) return NULL;
   art_slot *slot = &reference->weak.referent;
-  bool strong = kind == WEAKNESS_SOFT && !relaxed_load(&m->heap->parts.references.clears_soft);
+  bool strong = kind == WEAKNESS_SOFT && !heap_counting(m->heap) &&
+                !relaxed_load(&m->heap->parts.references.clears_soft);
   return ending_stall(m,
                       strong ? art_unbox(barrier_load(m, slot)) : read_weakly(m, slot, READ_WEAK));
 }
@@ -82,7 +85,13 @@ bool art_reference_refers_to(art_mutator *self, art_reference *reference, const 
 
 // The collector heals either slot only by compare-and-swap, so it cannot undo this.
 void art_reference_clear(art_mutator *self, art_reference *reference) {
-  if (!weakness_of(mutator_of(self), reference, false, __func__)) return;
+  mutator *m = mutator_of(self);
+  if (!weakness_of(m, reference, false, __func__)) return;
+  if (heap_counting(m->heap)) {
+    heap_counting(m->heap)->clear(m->worker, reference);
+    stall_end(m);
+    return;
+  }
   __atomic_store_n(&reference->queue.bits, 0, __ATOMIC_SEQ_CST);
   __atomic_store_n(&reference->weak.referent.bits, 0, __ATOMIC_SEQ_CST);
 }
@@ -147,7 +156,7 @@ art_status art_add_finalizer(art_mutator *self, void *object, art_finalizer *fin
   if (!record) return m->error.status;
   record->finalizer = finalizer;
   record->context = context;
-  watch_set_add(&m->heap->parts.finalizers.registered, record, &m->stall);
+  watch_set_add(&m->heap->parts.finalizers.registered, record, m->worker);
   stall_end(m);
   return ART_OK;
 }
@@ -160,6 +169,7 @@ size_t art_run_finalizers(art_mutator *self, size_t most) {
                       (record = finalizers_take(&parts->finalizers, m));
        count++) {
     watch due = *record;  // freed first, in case the finalizer leaves by longjmp
+    barrier_store(m, NULL, &record->object, 0);
     arena_give(parts->arena, record, &m->stall);
     stall_end(m);
     due.finalizer(self, art_unbox(due.object.bits), due.context);

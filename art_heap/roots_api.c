@@ -39,6 +39,7 @@ void art_handle_free(art_mutator *self, art_handle *handle) {
   check_thread(m, "art_handle_free");
   if (!handle || !is_in_use(m, handle, "art_handle_free")) return;
   *handle_name(&m->heap->parts.handles, (art_slot *)handle) = free_name;
+  barrier_store(m, NULL, (art_slot *)handle, 0);
   handles_give(&m->heap->parts.handles, (art_slot *)handle, &m->stall);
   stall_end(m);
 }
@@ -69,11 +70,16 @@ void art_handle_set(art_mutator *m, art_handle *handle, void *object) {
 
 // ---- Pins. A pin is a handle, and a count on the object's region.
 
+static void set_pinned(mutator *m, const void *object, bool pinned) {
+  const collector_class *ops = m->heap->collector->ops;
+  if (ops->pin) ops->pin(m->worker, object, pinned);
+}
+
 art_pin *art_pin_object(art_mutator *self, void *object) {
   mutator *m = mutator_of(self);
   art_slot *slot = new_handle(m, object, pin_name, "art_pin_object");
   RACE_POINT(RACE_PIN);
-  if (slot) m->heap->collector->ops->pin(m->worker, object, true);
+  if (slot) set_pinned(m, object, true);
   stall_end(m);
   return (art_pin *)slot;
 }
@@ -81,7 +87,7 @@ art_pin *art_pin_object(art_mutator *self, void *object) {
 void art_unpin(art_mutator *self, art_pin *pin) {
   mutator *m = mutator_of(self);
   if (!pin || !is_in_use(m, pin, __func__)) return;
-  m->heap->collector->ops->pin(m->worker, art_handle_get(self, (art_handle *)pin), false);
+  set_pinned(m, art_handle_get(self, (art_handle *)pin), false);
   art_handle_free(self, (art_handle *)pin);
 }
 
@@ -116,9 +122,18 @@ static art_status outcome(mutator *m, bool allowed, const char *call, const char
   return allowed ? ART_OK : misuse(m, ART_BAD_STATE, call, problem);
 }
 
+// Returns false if it was not parked.
+static bool resume(mutator *m, art_roots *roots) {
+  const counting_hooks *counting = heap_counting(m->heap);
+  bool resumed = root_sets_resume(&m->heap->parts.root_sets, m, roots);
+  if (resumed && counting) counting->count_parked(m->worker, roots, false);
+  return resumed;
+}
+
 void art_remove_roots(art_mutator *self, art_roots *roots) {
   mutator *m = mutator_of(self);
   if (!roots || !ensure_unblocked(m, __func__)) return;
+  resume(m, roots);
   outcome(m, root_sets_remove(&m->heap->parts.root_sets, m, roots), __func__,
           "the set is another thread's");
 }
@@ -127,6 +142,9 @@ art_status art_park_roots(art_mutator *self, art_roots *roots) {
   mutator *m = mutator_of(self);
   heap_parts *parts = &m->heap->parts;
   if (!ensure_unblocked(m, __func__)) return m->error.status;
+  const counting_hooks *counting = heap_counting(m->heap);
+  if (counting && root_sets_owns(&parts->root_sets, m, roots))
+    counting->count_parked(m->worker, roots, true);
   return outcome(m, root_sets_park(&parts->root_sets, m, roots, parts->addresses.epoch), __func__,
                  "the set is not this thread's");
 }
@@ -144,7 +162,7 @@ art_status art_resume_roots(art_mutator *self, art_roots *roots) {
   mutator *m = mutator_of(self);
   heap_parts *parts = &m->heap->parts;
   if (!ensure_unblocked(m, __func__)) return m->error.status;
-  bool resumed = root_sets_resume(&parts->root_sets, m, roots);
+  bool resumed = resume(m, roots);
   RACE_POINT(RACE_RESUMED);
   if (resumed && roots->epoch != parts->addresses.epoch &&
       atomic_load(&m->heap->collector->active)) {

@@ -10,14 +10,14 @@
 // `significant` are the bits that must match: a null pointer may be a bare tag, or zero.
 static bool swap(mutator *m, void *holder, art_slot *slot, art_value expected, art_value desired,
                  art_value significant) {
-  bool swapped = false;
-  for (bool matches = true; matches && !swapped;) {
+  store_outcome outcome = STORE_MISMATCH;
+  for (bool matches = true; matches && outcome == STORE_MISMATCH;) {
     art_value loaded = barrier_load(m, slot);
     matches = !((loaded ^ expected) & significant);
-    if (matches) swapped = barrier_swap(m, holder, slot, loaded, desired);
+    if (matches) outcome = barrier_swap(m, holder, slot, loaded, desired);
   }
   stall_end(m);
-  return swapped;
+  return outcome == STORE_DONE;
 }
 
 bool art_compare_and_swap_value(art_mutator *self, void *holder, art_slot *slot, art_value expected,

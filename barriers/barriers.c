@@ -84,6 +84,10 @@ ALWAYS_INLINE void before_store(mutator *m, const void *holder, art_slot *slot, 
 }
 
 ALWAYS_INLINE void store(mutator *m, const void *holder, art_slot *slot, art_value value) {
+  if (ART_UNLIKELY(m->barriers->exchange)) {
+    m->barriers->exchange(m, holder, slot, NULL, value);
+    return;
+  }
   before_store(m, holder, slot, __atomic_load_n(&slot->bits, __ATOMIC_ACQUIRE), value);
   RACE_POINT(RACE_STORE);
   __atomic_store_n(&slot->bits, value, __ATOMIC_RELEASE);  // pairs with ART_SLOT_LOAD_ORDER
@@ -93,13 +97,15 @@ void barrier_store(mutator *m, const void *holder, art_slot *slot, art_value val
   store(m, holder, slot, value);
 }
 
-bool barrier_swap(mutator *m, const void *holder, art_slot *slot, art_value loaded,
-                  art_value desired) {
-  if (__atomic_load_n(&slot->bits, __ATOMIC_ACQUIRE) != loaded) return false;
+store_outcome barrier_swap(mutator *m, const void *holder, art_slot *slot, art_value loaded,
+                           art_value desired) {
+  if (m->barriers->exchange) return m->barriers->exchange(m, holder, slot, &loaded, desired);
+  if (__atomic_load_n(&slot->bits, __ATOMIC_ACQUIRE) != loaded) return STORE_MISMATCH;
   before_store(m, holder, slot, loaded, desired);
   RACE_POINT(RACE_STORE);
-  return __atomic_compare_exchange_n(&slot->bits, &loaded, desired, false, __ATOMIC_SEQ_CST,
-                                     __ATOMIC_SEQ_CST);
+  bool swapped = __atomic_compare_exchange_n(&slot->bits, &loaded, desired, false, __ATOMIC_SEQ_CST,
+                                             __ATOMIC_SEQ_CST);
+  return swapped ? STORE_DONE : STORE_MISMATCH;
 }
 
 void barrier_note(const barriers *b, const void *holder, art_slot *slot, uint64_t bits, stall *s) {

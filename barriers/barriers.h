@@ -1,7 +1,14 @@
-// The barriers' slow paths. They never stop at a safepoint and never fail.
+// The barriers' slow paths. They never stop at a safepoint, and need no memory.
 #pragma once
 
 #include "barriers/remembered_set.h"
+
+typedef enum { STORE_DONE, STORE_MISMATCH, STORE_REFUSED } store_outcome;
+
+// Does the whole of a store; or, if `expected` is not NULL, of a compare-and-swap. One that refuses
+// sets the thread's error.
+typedef store_outcome slot_exchange(mutator *m, const void *holder, art_slot *slot,
+                                    const art_value *expected, art_value desired);
 
 // A collector's part in them.
 typedef struct barriers {
@@ -14,6 +21,7 @@ typedef struct barriers {
   // For a collector with partial cycles: the first word of each object under LABEL_ZYGOTE that has
   // been stored into.
   mark_bitmap written;
+  slot_exchange *exchange;  // for a collector that counts references, in place of the last three
 } barriers;
 
 // For any store of a reference into an object. The next handshake or pause carries it.
@@ -33,8 +41,8 @@ art_value barrier_load(mutator *m, const art_slot *slot);
 void barrier_store(mutator *m, const void *holder, art_slot *slot, art_value value);
 
 // `loaded` has come from barrier_load, so the slot holds no stale form of it.
-bool barrier_swap(mutator *m, const void *holder, art_slot *slot, art_value loaded,
-                  art_value desired);
+store_outcome barrier_swap(mutator *m, const void *holder, art_slot *slot, art_value loaded,
+                           art_value desired);
 
 // For the coordinator, once the trace has ended: logs a slot that it has given `bits`, if need be.
 void barrier_note(const barriers *b, const void *holder, art_slot *slot, uint64_t bits, stall *s);

@@ -2,11 +2,33 @@
 
 #include "mutators/ledger.h"
 
+#define BLOCKING_BYTES CHUNK_BYTES
+
 // Whoever leaves steps untaken calls this, so a cycle ends even if every thread then blocks.
 void collector_wake(collector *c) {
   if (!atomic_load(&c->active)) return;
   bell_ring(&c->parts->daemon_bell);
   bell_ring(&c->parts->waiter_bell);
+}
+
+void collector_end_phase(collector *c, const char *name, uint64_t *began_ns, uint64_t end_ns) {
+  art_event event = {ART_EVENT_PHASE, *began_ns, end_ns - *began_ns, .phase = name};
+  events_emit(&c->parts->events, &event);
+  *began_ns = end_ns;
+}
+
+// A worker that is turned away may go to sleep, so a coordinator that got nowhere looks once more
+// on its behalf. One that did get somewhere goes on working, or wakes the others.
+bool try_to_coordinate(coordination *turn, bool (*step)(worker *w, uint64_t deadline_ns), worker *w,
+                       uint64_t deadline_ns) {
+  atomic_store(&turn->wanted, true);
+  while (atomic_load(&turn->wanted) && !atomic_exchange(&turn->taken, true)) {
+    atomic_store(&turn->wanted, false);
+    bool moved = step(w, deadline_ns);
+    atomic_store(&turn->taken, false);
+    if (moved) return true;
+  }
+  return false;
 }
 
 bool worker_assist(worker *w, uint64_t deadline_ns) {
@@ -77,4 +99,21 @@ void worker_safepoint(worker *w) {
       collector_wake(w->collector);
     }
   }
+}
+
+void *take_patiently(worker *w, size_t bytes, void *(*take)(worker *w, size_t bytes)) {
+  heap_parts *parts = w->collector->parts;
+  bool is_big = bytes >= BLOCKING_BYTES, blocks = is_big && !atomic_load(&parts->forking);
+  if (is_big && bytes > pool_available_bytes(&parts->pool)) return NULL;
+  if (blocks) {
+    atomic_fetch_add(&parts->blocked_takers, 1);
+    worker_block(w);
+  }
+  void *memory = take(w, bytes);
+  if (blocks) {
+    worker_unblock(w);
+    atomic_fetch_sub(&parts->blocked_takers, 1);
+  }
+  if (memory) relaxed_add(&parts->allocated_bytes, bytes);
+  return memory;
 }

@@ -92,11 +92,33 @@ typedef struct {
   bool has_large_space;
   bool has_thread_buffers;
   bool logs_like_dalvik;
+  bool counts_references;  // and its cycles are release points
+  bool leaks_cycles;
 } collector_traits;
+
+// What a trace would find for itself, a collector that counts must be told. For a running thread.
+typedef struct {
+  size_t weak_object_room, watch_room;  // bytes of its own after each
+
+  // For a finalizer or an intern entry. A destructor needs no watch.
+  void (*add_watch)(worker *w, watch *record, bool is_finalizer);
+  // For a new reference or ephemeron, whose slots have all been stored as strong ones.
+  void (*weaken)(worker *w, weak_object *object, weakness kind);
+  void *(*read_weakly)(worker *w, art_slot *slot, weak_read how);
+  void (*clear)(worker *w, art_reference *reference);
+  // Just before the thread parks a set, and just after it has resumed one.
+  void (*count_parked)(worker *w, const art_roots *set, bool is_parked);
+
+  // With the world stopped and no object half freed. The first after `previous`, or of all if that
+  // is NULL, whether or not a root leads to it; and how many counted references it has.
+  void *(*next_object)(const collector *c, const void *previous);
+  size_t (*count_of)(const collector *c, const void *object);
+} counting_hooks;
 
 typedef struct collector_class {
   const char *name;
   collector_traits traits;
+  const counting_hooks *counting;  // NULL unless it counts references
 
   // Both return NULL if the system refuses. A worker is one block from malloc.
   collector *(*create)(heap_parts *parts);
@@ -112,7 +134,7 @@ typedef struct collector_class {
   // Zeroed memory for an object, or NULL. Starts no cycle, but may block.
   void *(*allocate)(worker *w, const type_info *type, size_t bytes);
   void *(*allocate_non_moving)(worker *w, const type_info *type, size_t bytes);
-  // Keeps an object that the thread holds from moving, or ends that. Pins are counted.
+  // Optional: keeps an object that the thread holds from moving, or ends that. Pins are counted.
   void (*pin)(worker *w, const void *object, bool pinned);
   heap_size (*size)(const collector *c);
   // Whether an object could be there, with the world stopped and no cycle running.
@@ -131,6 +153,7 @@ typedef struct collector_class {
   void (*forward_own_roots)(worker *w);
   void (*mark_own_roots)(worker *w);
 
+  // These two are for a collector that traces.
   // From a flip until the sweep: where the object is, or NULL if the trace has not reached it.
   void *(*survivor)(const collector *c, void *object);
   // Reaches it, and returns where it is; or NULL if the trace is over. Unless it `revives`, the end
@@ -143,7 +166,7 @@ typedef struct collector_class {
   void (*describe)(collector *c, FILE *out);
   // Optional. Between cycles, with no other able to start: fills in an empty map of its chunks.
   void (*map)(collector *c, region_map *map);
-  // Calls `act` on each lock of its own that a blocked thread can hold, outermost first.
+  // Optional: calls `act` on each lock of its own that a blocked thread can hold, outermost first.
   void (*each_lock)(collector *c, void (*act)(pthread_mutex_t *mutex));
 } collector_class;
 
@@ -155,14 +178,29 @@ struct collector {
   const occupancy *occupancy;  // read between cycles
   _Atomic size_t gap_bytes;    // what more compaction could gain
   _Atomic size_t
-      headroom_bytes;           // it needs a cycle once less than this is free, whatever the policy
-  bool has_verdicts;            // at BEFORE_SWEEP: `survivor` knows every reachable object
-  _Atomic bool active;          // a cycle has begun and has steps left
-  _Atomic uint64_t work_units;  // so far in this cycle
+      headroom_bytes;  // it needs a cycle once less than this is free, whatever the policy
+  _Atomic uint64_t due_allocated_bytes;  // or once so much has been allocated in all, unless 0
+  bool has_verdicts;                     // at BEFORE_SWEEP: `survivor` knows every reachable object
+  _Atomic bool active;                   // a cycle has begun and has steps left
+  _Atomic uint64_t work_units;           // so far in this cycle
 };
 
 // The default comes first, and NULL last.
 extern const collector_class *const all_collectors[];
+
+// Reports a phase, and begins the next.
+void collector_end_phase(collector *c, const char *name, uint64_t *began_ns, uint64_t end_ns);
+
+// Steps that are for one worker at a time, the coordinator. Nobody waits to become it, since it may
+// be waiting for them to stop.
+typedef struct {
+  _Atomic bool taken;
+  _Atomic bool wanted;  // by a worker that was turned away
+} coordination;
+
+// Returns whether this worker took the step, and the step says that the cycle moved on.
+bool try_to_coordinate(coordination *turn, bool (*step)(worker *w, uint64_t deadline_ns), worker *w,
+                       uint64_t deadline_ns);
 
 // ---- A thread of the program's, as a worker. None of these ends its stall.
 
@@ -181,6 +219,10 @@ void worker_unblock(worker *w);
 // Gives up the thread's memory and its log. Retiring also blocks it, for good.
 void worker_give_up_buffers(worker *w);
 void worker_retire(worker *w);
+
+// Calls `take`, with the thread blocked if zeroing that much, or making room for it, would keep a
+// pause waiting. Counts what it gets as allocated.
+void *take_patiently(worker *w, size_t bytes, void *(*take)(worker *w, size_t bytes));
 
 // A slice too short to count as a stall, and long enough to spare the daemon most wake-ups.
 #define BRIEF_SLICE_NS (5 * MICROSECOND)

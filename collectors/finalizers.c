@@ -35,13 +35,16 @@ bool finalizers_revive_one(worker *w) {
   return more;
 }
 
-void finalizers_release(worker *w) {
-  finalizer_set *set = &w->collector->parts->finalizers;
-  if (!set->revived.first) return;
-  lock(&set->lock, stall_of(w->mutator));
-  watch_list_splice(&set->due, &set->revived);
+void finalizers_make_due(finalizer_set *set, watch_list *records, stall *s) {
+  lock(&set->lock, s);
+  watch_list_splice(&set->due, records);
   unlock(&set->lock);
   bell_ring(&set->became_due);
+}
+
+void finalizers_release(worker *w) {
+  finalizer_set *set = &w->collector->parts->finalizers;
+  if (set->revived.first) finalizers_make_due(set, &set->revived, stall_of(w->mutator));
 }
 
 watch *finalizers_take(finalizer_set *set, mutator *m) {

@@ -26,6 +26,9 @@ bool finalizers_flip(finalizer_set *set, bool full, bool traced);
 // a chain of them is finalized in one cycle. Returns false when none was left.
 bool finalizers_revive_one(struct worker *w);
 
+// Empties the list. Any worker.
+void finalizers_make_due(finalizer_set *set, watch_list *records, stall *s);
+
 // After the last trace: makes those of the revived objects due.
 void finalizers_release(struct worker *w);
 

@@ -95,17 +95,12 @@ void *intern_table_find(intern_table *table, mutator *m, const intern_query *que
   }
   unlock(&table->lock);
   RACE_POINT(RACE_INTERN);
-  if (!object && entry) watch_set_add(&table->entries, entry, &m->stall);
+  if (!object && entry) watch_set_add(&table->entries, entry, m->worker);
   return object;
 }
 
-bool intern_table_sweep_one(worker *w) {
-  heap_parts *parts = w->collector->parts;
+void intern_table_remove(heap_parts *parts, watch *dead, stall *s) {
   intern_table *table = &parts->interned;
-  stall *s = stall_of(w->mutator);
-  watch *dead = NULL;
-  if (!watch_set_judge(&table->entries, w, &dead)) return false;
-  if (!dead) return true;
   RACE_POINT(RACE_INTERN);
   lock(&table->lock, s);
   watch **link = bucket_for(table, dead->hash);
@@ -115,5 +110,12 @@ bool intern_table_sweep_one(worker *w) {
   while (table->bucket_count > MAX(4 * table->entry_count, MIN_BUCKETS)) shrink(table, s);
   unlock(&table->lock);
   arena_give(parts->arena, dead, s);
+}
+
+bool intern_table_sweep_one(worker *w) {
+  heap_parts *parts = w->collector->parts;
+  watch *dead = NULL;
+  if (!watch_set_judge(&parts->interned.entries, w, &dead)) return false;
+  if (dead) intern_table_remove(parts, dead, stall_of(w->mutator));
   return true;
 }

@@ -31,5 +31,8 @@ typedef struct {
 // `entry`, if that is not NULL, and returns NULL.
 void *intern_table_find(intern_table *table, mutator *m, const intern_query *query, watch *entry);
 
+// Frees the entry of an object that has died. Any worker.
+void intern_table_remove(struct heap_parts *parts, watch *dead, stall *s);
+
 // One step after the last trace. Returns false when none was left.
 bool intern_table_sweep_one(struct worker *w);

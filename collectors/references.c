@@ -44,6 +44,7 @@ static void clear(art_slot *slot) {
 
 void *read_weakly(mutator *m, art_slot *slot, weak_read how) {
   collector *c = m->worker->collector;
+  if (c->ops->counting) return c->ops->counting->read_weakly(m->worker, slot, how);
   bool judging = atomic_load(&c->parts->references.judging);
   uint64_t bits = peek(slot);
   void *object = art_unbox(bits);
@@ -80,13 +81,8 @@ static void add_found(_Atomic(weak_object *) *list, weak_object *link) {
   }
 }
 
-// Neighbouring keys have neighbouring buckets, since they tend to be met in turn.
 static art_ephemeron **bucket_of(const reference_processor *refs, const void *key) {
-  enum { NEIGHBOURHOOD_BYTES = 4096, STEP_BYTES = 16 };
-  uintptr_t address = (uintptr_t)key;
-  uint64_t hash =
-      scramble(address / NEIGHBOURHOOD_BYTES) + address % NEIGHBOURHOOD_BYTES / STEP_BYTES;
-  return &refs->waiters[hash % refs->bucket_count];
+  return &refs->waiters[hash_of_address((uintptr_t)key) % refs->bucket_count];
 }
 
 // With the lock held: takes those that wait for the key out of its bucket, and returns the first.
@@ -219,11 +215,11 @@ bool references_clear_weak(worker *w) {
   return true;
 }
 
-static void enqueue(worker *w, art_reference *reference) {
-  if (!peek(&reference->queue)) return;
+art_queue *references_enqueue(worker *w, art_reference *reference) {
+  if (!peek(&reference->queue)) return NULL;
   // Pairs with the release that stored or healed the slot, as a load of it would.
   art_queue *queue = art_unbox(__atomic_exchange_n(&reference->queue.bits, 0, __ATOMIC_ACQUIRE));
-  if (!queue) return;
+  if (!queue) return NULL;
   reference_processor *refs = processor_of(w);
   uint64_t bits = (uintptr_t)reference | w->collector->parts->addresses.encoding.tag;
   note_if_zygote(&w->collector->barriers, queue);
@@ -235,6 +231,7 @@ static void enqueue(worker *w, art_reference *reference) {
   __atomic_store_n(&reference->next_queued.bits, first, __ATOMIC_RELAXED);
   __atomic_store_n(&queue->first.bits, bits, __ATOMIC_RELAXED);
   unlock(&refs->queue_lock);
+  return queue;
 }
 
 bool references_finish(worker *w) {
@@ -253,7 +250,7 @@ bool references_finish(worker *w) {
     __atomic_store_n(&((art_ephemeron *)object)->value.bits, 0, __ATOMIC_RELAXED);
     *bucket_of(refs, referent) = NULL;  // all that still wait have dead keys
   } else {
-    enqueue(w, (art_reference *)object);
+    references_enqueue(w, (art_reference *)object);
   }
   return true;
 }

@@ -70,6 +70,15 @@ void references_destroy(reference_processor *refs);
 // Between traces: enough for a zygote of that size. If the system refuses, its pages get written.
 void references_make_proxies(reference_processor *refs, size_t zygote_bytes);
 
+// Neighbouring objects get neighbouring buckets, since they tend to be met in turn.
+static inline uint64_t hash_of_address(uintptr_t address) {
+  enum { NEIGHBOURHOOD_BYTES = 4096, STEP_BYTES = 16 };
+  return scramble(address / NEIGHBOURHOOD_BYTES) + address % NEIGHBOURHOOD_BYTES / STEP_BYTES;
+}
+
+// Moves a cleared reference onto its queue, and returns that; or NULL if it has none.
+art_queue *references_enqueue(struct worker *w, art_reference *reference);
+
 // ---- For a running thread
 
 typedef enum {

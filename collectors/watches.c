@@ -22,8 +22,13 @@ void watch_list_splice(watch_list *list, watch_list *from) {
   *from = (watch_list){0};
 }
 
-void watch_set_add(watch_set *set, watch *record, stall *s) {
-  lock(&set->lock, s);
+void watch_set_add(watch_set *set, watch *record, worker *w) {
+  const collector *c = w->collector;
+  if (c->ops->counting) {
+    c->ops->counting->add_watch(w, record, set == &c->parts->finalizers.registered);
+    return;
+  }
+  lock(&set->lock, &w->mutator->stall);
   watch_list_append(&set->young, record);
   unlock(&set->lock);
 }
@@ -55,13 +60,16 @@ bool watch_set_judge(watch_set *set, worker *w, watch **dead) {
 
 // ---- Destructors
 
-static void destruct(const heap_parts *parts, const watch *record) {
-  void *object = art_unbox(record->object.bits);
-  object = settled_address(object, header_load(object));  // a heap can be destroyed in mid-cycle
-  const type_info *type = type_in_header(parts->types.types, header_load(object));
+void destructor_run(const type_info *type, void *object) {
   int held = cancellation_hold();
   type->destructor(object, type->destructor_context);
   cancellation_resume(held);
+}
+
+static void destruct(const heap_parts *parts, const watch *record) {
+  void *object = art_unbox(record->object.bits);
+  object = settled_address(object, header_load(object));  // a heap can be destroyed in mid-cycle
+  destructor_run(type_in_header(parts->types.types, header_load(object)), object);
 }
 
 bool destructors_run_one(worker *w) {

@@ -3,8 +3,8 @@
 // ones.
 #pragma once
 
-#include "artheap.h"
 #include "base/stall.h"
+#include "objects/types.h"
 
 struct worker;
 
@@ -40,7 +40,7 @@ typedef struct {
 } watch_set;
 
 // For a running thread that holds the object.
-void watch_set_add(watch_set *set, watch *record, stall *s);
+void watch_set_add(watch_set *set, watch *record, struct worker *w);
 
 // In the pause.
 void watch_set_flip(watch_set *set, bool full, bool traced);
@@ -50,6 +50,8 @@ void watch_set_flip(watch_set *set, bool full, bool traced);
 bool watch_set_judge(watch_set *set, struct worker *w, watch **dead);
 
 // ---- Destructors
+
+void destructor_run(const type_info *type, void *object);
 
 // One step after the last trace, while dead objects are still intact.
 bool destructors_run_one(struct worker *w);

@@ -215,6 +215,10 @@ static void stamp_reached(checker *c, const void *object, bool copied) {
   shadow_stamp(map, object, copied && is_young(&map->parts->addresses, object), copied);
 }
 
+static void stamp_dead(checker *c, const void *object) {
+  shadow_stamp_dead(&((check_state *)c)->shadow, object);
+}
+
 // ---- The mode
 
 bool check_mode_start(heap_parts *parts, uint64_t patience_ns) {
@@ -222,7 +226,7 @@ bool check_mode_start(heap_parts *parts, uint64_t patience_ns) {
   if (!state) return false;
   state->hooks =
       (checker){check_thread_hook, check_value_hook, check_slot_hook, check_stored_hook, report,
-                stamp_born,        stamp_reached};
+                stamp_born,        stamp_reached,    stamp_dead};
   parts->checker = &state->hooks;
   parts->threads.patience_ns = patience_ns;
   parts->threads.overdue = report_overdue;

@@ -46,6 +46,12 @@ void shadow_stamp(shadow_map *map, const void *object, bool young, bool placed) 
   relaxed_store(entry, current_stamp(map, young) | (uint32_t)header_type_index(header));
 }
 
+// As if it had last been seen before the last full flip.
+void shadow_stamp_dead(shadow_map *map, const void *object) {
+  relaxed_store(entry_for(map, object), stamp_of(map->parts->addresses.last_full_epoch - 1) |
+                                            (uint32_t)header_type_index(header_load(object)));
+}
+
 static bool is_stale(const shadow_map *map, uint32_t entry) {
   const address_space *addresses = &map->parts->addresses;
   bool promoted_unseen = addresses->last_untraced_epoch > addresses->last_full_epoch;

@@ -16,6 +16,8 @@ void shadow_destroy(shadow_map *map);
 // `placed` says that the object is new at that address.
 void shadow_stamp(shadow_map *map, const void *object, bool young, bool placed);
 
+void shadow_stamp_dead(shadow_map *map, const void *object);
+
 typedef struct {
   const type_info *type;  // NULL if no object has been there
   char *start;

@@ -22,6 +22,7 @@ struct checker {
 
   void (*born)(checker *c, const void *object);
   void (*reached)(checker *c, const void *object, bool copied);
+  void (*died)(checker *c, const void *object);  // where no trace would tell
 };
 
 static inline void check_thread(mutator *m, const char *call) {

@@ -14,6 +14,7 @@ enum {
   REQUEST_SHARE = 4,   // of its own making: a barrier left it with work that nobody knows of
   REQUEST_STRESS = 8,  // never cleared
   REQUEST_ROOTS = 16,  // to mark its own, with a handshake, ahead of the pause
+  REQUEST_CYCLE = 32,  // of its own making: its stores have made garbage enough for one
 };
 
 typedef struct mutator {

@@ -110,6 +110,17 @@ static void lock_unclaimed(root_sets *sets, mutator *m, const art_roots *set) {
   }
 }
 
+static bool is_own(const mutator *m, const art_roots *set) {
+  return set->state == SET_OWNED && set->owner == m;
+}
+
+bool root_sets_owns(root_sets *sets, mutator *m, const art_roots *set) {
+  lock(&sets->lock, &m->stall);
+  bool owns = is_own(m, set);
+  unlock(&sets->lock);
+  return owns;
+}
+
 bool root_sets_remove(root_sets *sets, mutator *m, art_roots *set) {
   lock_unclaimed(sets, m, set);
   bool allowed = set->state != SET_OWNED || set->owner == m;
@@ -121,7 +132,7 @@ bool root_sets_remove(root_sets *sets, mutator *m, art_roots *set) {
 
 bool root_sets_park(root_sets *sets, mutator *m, art_roots *set, uint64_t epoch) {
   lock(&sets->lock, &m->stall);
-  bool allowed = set->state == SET_OWNED && set->owner == m;
+  bool allowed = is_own(m, set);
   if (allowed) {
     set->state = SET_PARKED;
     set->epoch = epoch;

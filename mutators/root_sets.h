@@ -59,6 +59,7 @@ bool root_sets_visit_owned(mutator *owner, art_visitor *visitor, size_t most);
 
 // Takes a set from malloc, with its name and its source filled in.
 void root_sets_add(mutator *m, art_roots *set);
+bool root_sets_owns(root_sets *sets, mutator *m, const art_roots *set);
 bool root_sets_remove(root_sets *sets, mutator *m, art_roots *set);
 bool root_sets_park(root_sets *sets, mutator *m, art_roots *set, uint64_t epoch);
 

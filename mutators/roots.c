@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "mutators/checks.h"
+#include "mutators/root_sets.h"
 
 // All the roots that do not fit share one spare cell.
 #define STACK_BYTES ((ART_MAX_ROOTS + 1) * sizeof(art_slot))
@@ -23,6 +24,17 @@ bool roots_init(mutator *m) {
 
 void roots_destroy(mutator *m) {
   pages_unmap(m->root_stack, STACK_BYTES);
+}
+
+bool roots_visit_exposed(mutator *owner, art_visitor *visitor, size_t most) {
+  if (owner->roots_left > roots_count(owner)) {
+    if (!root_sets_visit_owned(owner, visitor, most)) return false;
+    owner->roots_left--;
+  }
+  size_t count = MIN(owner->roots_left, most);
+  owner->roots_left -= count;
+  visitor->visit(visitor, owner->root_stack + owner->roots_left, count);
+  return !owner->roots_left;
 }
 
 static art_slot *push(mutator *m, uint64_t bits) {

@@ -19,6 +19,9 @@ static inline bool roots_expose(mutator *m) {
   return m->roots_left;
 }
 
+// Visits about `most` of its `roots_left`. Returns whether it has come to the end.
+bool roots_visit_exposed(mutator *owner, art_visitor *visitor, size_t most);
+
 // What art_keep_named called it, or NULL.
 const char *roots_name(const mutator *m, size_t index);
 

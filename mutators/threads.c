@@ -41,9 +41,12 @@ static bool stop_running(thread_list *threads, mutator *self) {
   CHECK(self->running && !self->roots_left);
   self->running = false;
   relaxed_store(&threads->running, threads->running - 1);
-  mutator_clear_request(self, REQUEST_ROOTS);  // the pause will see to them
+  // Unless they were demanded, the pause will see to them.
+  bool owes = mutator_clear_request(self, REQUEST_ROOTS) && relaxed_load(&threads->owing_roots);
+  if (owes && !roots_expose(self)) threads_note_roots_paid(threads);
+  if (owes) threads->next_to_claim = threads->all;
   if (mutator_clear_request(self, REQUEST_STOP)) bell_ring(&threads->stopped);
-  return answer(threads, self);
+  return answer(threads, self) || owes;
 }
 
 static void unlock_and_release(thread_list *threads) {
@@ -266,6 +269,18 @@ void threads_ask_for_roots(thread_list *threads, mutator *self, termination *t) 
   post(threads, self);
   unlock(&threads->lock);
   RACE_POINT(RACE_CHECKPOINT);
+}
+
+void threads_demand_roots(thread_list *threads, mutator *self) {
+  lock(&threads->lock, stall_of(self));
+  for (mutator *m = threads->all; m; m = m->next) {
+    CHECK(!m->roots_left && !m->roots_claimed);
+    if (m->running || roots_expose(m)) atomic_fetch_add(&threads->owing_roots, 1);
+    if (m->running) mutator_request(m, REQUEST_ROOTS);
+  }
+  threads->next_to_claim = threads->all;
+  post(threads, self);  // so that a thread that never polls is named
+  unlock(&threads->lock);
 }
 
 void threads_end_tracing(thread_list *threads, mutator *self) {

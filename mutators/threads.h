@@ -25,6 +25,7 @@ typedef struct {
   bool exclusive;
   bool tracing;  // load barriers are on
   _Atomic unsigned unanswered;
+  _Atomic unsigned owing_roots;  // since threads_demand_roots
 
   // Told of a thread that keeps another waiting for longer than this. 0 for endless patience.
   uint64_t patience_ns;
@@ -89,6 +90,19 @@ size_t threads_expose_roots(thread_list *threads, bool with_load_barriers);
 // A checkpoint: the same for the blocked threads and the caller, while the others get REQUEST_ROOTS
 // and a handshake. One that blocks first is let off, so this is no substitute for the pause.
 void threads_ask_for_roots(thread_list *threads, mutator *self, termination *t);
+
+// A checkpoint that lets nobody off. Every running thread gets REQUEST_ROOTS, the caller too, and
+// one that blocks first gets `roots_left` like those that are blocked now. Whoever has visited all
+// of a thread's says so, and what was done before is visible once all have paid.
+void threads_demand_roots(thread_list *threads, mutator *self);
+
+static inline void threads_note_roots_paid(thread_list *threads) {
+  atomic_fetch_sub(&threads->owing_roots, 1);
+}
+
+static inline bool threads_have_paid_roots(thread_list *threads) {
+  return atomic_load(&threads->owing_roots) == 0;
+}
 
 // Turns load barriers off, once every thread has answered a handshake since the last slot was
 // healed.

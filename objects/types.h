@@ -90,19 +90,32 @@ static inline size_t object_bytes(const type_info *type, const void *object) {
   return instance_bytes(type, ((const art_array *)object)->length);
 }
 
+static inline size_t type_run_count(const type_info *type) {
+  return type->lone_run_count ? 1 : type->pattern_count;
+}
+
+ALWAYS_INLINE slot_run pattern_run(const slot_pattern *pattern, void *object) {
+  size_t count = pattern->count * (pattern->in_elements ? ((art_array *)object)->length : 1);
+  art_slot *first = (art_slot *)((char *)object + pattern->offset);
+  return (slot_run){first, (uint32_t)count, pattern->stride_bytes};
+}
+
+// One of the object's runs of slots, which may be empty.
+ALWAYS_INLINE slot_run object_run(const type_info *type, void *object, size_t index) {
+  if (!type->lone_run_count) return pattern_run(&type->patterns[index], object);
+  return adjacent_slots((art_slot *)((char *)object + type->lone_run_offset), type->lone_run_count);
+}
+
 // Calls `visit` for each run of slots in the object, none of them empty.
 ALWAYS_INLINE void object_each_run(const type_info *type, void *object,
                                    void (*visit)(slot_run run, void *context), void *context) {
   if (type->lone_run_count) {
-    art_slot *first = (art_slot *)((char *)object + type->lone_run_offset);
-    visit(adjacent_slots(first, type->lone_run_count), context);
+    visit(object_run(type, object, 0), context);
     return;
   }
   for (size_t i = 0; i < type->pattern_count; i++) {
-    const slot_pattern *pattern = &type->patterns[i];
-    size_t count = pattern->count * (pattern->in_elements ? ((art_array *)object)->length : 1);
-    art_slot *first = (art_slot *)((char *)object + pattern->offset);
-    if (count) visit((slot_run){first, (uint32_t)count, pattern->stride_bytes}, context);
+    slot_run run = pattern_run(&type->patterns[i], object);
+    if (run.count) visit(run, context);
   }
 }
 

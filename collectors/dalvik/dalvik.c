@@ -3,11 +3,9 @@
 // nothing moves. A thread that finds no room collects with the world stopped: GC_FOR_ALLOC.
 #include <stdlib.h>
 
+#include "collectors/allowance.h"
 #include "collectors/engine/engine.h"
 #include "malloc_space/object_space.h"
-
-// A thread has no buffer, but may take this much between two visits to the pacer.
-#define ALLOWANCE_BYTES (16 * KIB)
 
 extern const collector_class dalvik;
 
@@ -35,40 +33,25 @@ static void *add_object(worker *w, void *block) {
   return block;
 }
 
+static size_t *allowance_of(worker *w) {
+  return &((dalvik_worker *)w)->allowance_bytes;
+}
+
 static void *allocate_quickly(worker *w, size_t bytes) {
-  size_t *allowance = &((dalvik_worker *)w)->allowance_bytes;
-  void *block = bytes <= *allowance ? take_block(w, bytes) : NULL;
-  if (block) *allowance -= bytes;
-  return add_object(w, block);
+  return add_object(w, take_from_allowance(w, allowance_of(w), bytes, take_block));
 }
 
 static void *allocate(worker *w, const type_info *type, size_t bytes) {
   (void)type;
-  heap_parts *parts = w->collector->parts;
-  size_t *allowance = &((dalvik_worker *)w)->allowance_bytes;
-  void *block = take_patiently(w, bytes, take_block);
-  size_t granted = block && !parts->stressed ? ALLOWANCE_BYTES >> w->mutator->throttle : 0;
-  relaxed_add(&parts->allocated_bytes, granted - *allowance);
-  *allowance = granted;
-  return add_object(w, block);
+  return add_object(w, take_and_renew_allowance(w, allowance_of(w), bytes, take_block));
 }
 
 static size_t retire_allowance(worker *w) {
-  size_t unused = ((dalvik_worker *)w)->allowance_bytes;
-  ((dalvik_worker *)w)->allowance_bytes = 0;
-  return unused;
-}
-
-static void pin(worker *w, const void *object, bool pinned) {
-  (void)w, (void)object, (void)pinned;  // nothing moves
+  return end_allowance(allowance_of(w));
 }
 
 static heap_size size(const collector *c) {
-  size_t spare = arena_spare_bytes(c->parts->arena),
-         used = excess(pool_used_bytes(&c->parts->pool), spare);
-  size_t young = excess(relaxed_load(&c->parts->allocated_bytes),
-                        relaxed_load(&((const dalvik_state *)c)->allocated_at_flip));
-  return (heap_size){used, MIN(young, used), spare};
+  return arena_heap_size(c->parts, relaxed_load(&((const dalvik_state *)c)->allocated_at_flip));
 }
 
 static bool holds(collector *c, const void *object, size_t bytes) {
@@ -147,7 +130,6 @@ const collector_class dalvik = {
     .allocate = allocate,
     .allocate_non_moving = allocate,
     .retire_buffers = retire_allowance,
-    .pin = pin,
     .size = size,
     .holds = holds,
     .each_lock = unmoved_spaces_each_lock,

@@ -7,9 +7,7 @@
 #define SEEDED_NS_PER_STEP 500
 
 static void end_phase(engine *e, const char *name, uint64_t end_ns) {
-  art_event event = {ART_EVENT_PHASE, e->phase_began_ns, end_ns - e->phase_began_ns, .phase = name};
-  events_emit(&parts_of(e)->events, &event);
-  e->phase_began_ns = end_ns;
+  collector_end_phase(&e->collector, name, &e->phase_began_ns, end_ns);
 }
 
 void enter_phase(engine *e, cycle_phase next, const char *ended) {
@@ -165,8 +163,9 @@ static bool exhaust(engine_worker *w, bool (*step)(engine_worker *w), size_t per
 }
 
 // For the coordinator. Returns whether the cycle moved on.
-static bool coordinate(engine_worker *w, uint64_t deadline_ns) {
+static bool coordinate(worker *self, uint64_t deadline_ns) {
   enum { RECORDS = 16 };  // each takes little longer than reading the clock
+  engine_worker *w = (engine_worker *)self;
   engine *e = w->engine;
   cycle_phase phase = atomic_load(&e->phase);
   if (e->awaits_answers && !threads_all_answered(&parts_of(e)->threads)) return false;
@@ -200,20 +199,6 @@ static bool coordinate(engine_worker *w, uint64_t deadline_ns) {
       return true;
     case PHASE_IDLE:
       break;
-  }
-  return false;
-}
-
-// A worker that is turned away may go to sleep, so a coordinator that got nowhere looks once more
-// on its behalf. One that did get somewhere goes on working, or wakes the others.
-static bool try_to_coordinate(engine_worker *w, uint64_t deadline_ns) {
-  engine *e = w->engine;
-  atomic_store(&e->coordinator_wanted, true);
-  while (atomic_load(&e->coordinator_wanted) && !atomic_exchange(&e->coordinating, true)) {
-    atomic_store(&e->coordinator_wanted, false);
-    bool moved = coordinate(w, deadline_ns);
-    atomic_store(&e->coordinating, false);
-    if (moved) return true;
   }
   return false;
 }
@@ -272,12 +257,12 @@ void engine_begin(worker *self, const cycle_plan *plan, uint64_t deadline_ns) {
   reset_counts(e);
 
   // The flip is quickest on the thread that is here, which need not be stopped for it.
-  bool coordinator = !atomic_exchange(&e->coordinating, true);
+  bool coordinator = !atomic_exchange(&e->coordination.taken, true);
   atomic_store(&e->collector.active, true);
   atomic_store(&e->phase, PHASE_PREPARE);
   if (!coordinator) return;
-  coordinate(w, deadline_ns);
-  atomic_store(&e->coordinating, false);
+  coordinate(self, deadline_ns);
+  atomic_store(&e->coordination.taken, false);
   ledger_end_work(self->mutator, began_ns, clock_now());
 }
 
@@ -285,7 +270,8 @@ bool engine_work(worker *self, uint64_t deadline_ns) {
   engine_worker *w = (engine_worker *)self;
   bool worked = false;
   while (atomic_load(&w->engine->phase) != PHASE_IDLE &&
-         (engine_trace(w, deadline_ns) || try_to_coordinate(w, deadline_ns))) {
+         (engine_trace(w, deadline_ns) ||
+          try_to_coordinate(&w->engine->coordination, coordinate, self, deadline_ns))) {
     worked = true;
     if (steering_now(&parts_of(w->engine)->clock) >= deadline_ns) break;
   }

@@ -13,7 +13,7 @@ bool engine_init(engine *e, const collector_class *ops, const engine_steps *step
   e->collector = (collector){
       .ops = ops,
       .parts = parts,
-      .barriers = {&parts->addresses, engine_resolve, engine_shade, &e->remembered, {0}},
+      .barriers = {&parts->addresses, engine_resolve, engine_shade, .remembered = &e->remembered},
       .occupancy = &nothing_measured,
   };
   e->steps = steps;

@@ -73,10 +73,8 @@ struct engine {
   _Atomic uint64_t epoch;  // that this cycle's flip begins
   _Atomic bool blackens;  // from the start of marking ahead until the flip: objects are born marked
 
-  // Any worker may trace. Every other step is taken by one at a time, the coordinator. Nobody waits
-  // to become it, since it may be waiting for them to stop.
-  _Alignas(CACHE_LINE_BYTES) _Atomic bool coordinating;
-  _Atomic bool coordinator_wanted;  // by a worker that was turned away
+  // Any worker may trace. Every other step is the coordinator's.
+  _Alignas(CACHE_LINE_BYTES) coordination coordination;
   _Atomic cycle_phase phase;
   cycle_plan plan;
   cycle_scope scope;
@@ -93,7 +91,7 @@ struct engine {
   bool awaits_answers;  // the next phase cannot start before a handshake ends
   bool sweeping;
 
-  // Relaxed: the termination and `coordinating` carry them to the end of the cycle.
+  // Relaxed: the termination and the coordination carry them to the end of the cycle.
   _Atomic uint64_t live_bytes, young_live_bytes, copied_bytes, root_bytes, work_ns;
 };
 

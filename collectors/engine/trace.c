@@ -204,14 +204,8 @@ static root_visitor visitor_for(engine_worker *w) {
 
 void forward_roots(engine_worker *w, mutator *owner, size_t most) {
   root_visitor v = visitor_for(w);
-  if (owner->roots_left > roots_count(owner)) {
-    if (!root_sets_visit_owned(owner, &v.visitor, most)) return;
-    owner->roots_left--;
-  }
-  size_t count = MIN(owner->roots_left, most);
-  owner->roots_left -= count;
-  forward_cells(&v.visitor, owner->root_stack + owner->roots_left, count);
-  if (!owner->roots_left) termination_drop_source(&w->engine->trace.termination);
+  if (roots_visit_exposed(owner, &v.visitor, most))
+    termination_drop_source(&w->engine->trace.termination);
 }
 
 void engine_forward_own_roots(worker *self) {

@@ -1,7 +1,5 @@
 #include "collectors/engine/engine.h"
 
-#define BLOCKING_BYTES CHUNK_BYTES
-
 bool unmoved_spaces_init(unmoved_spaces *s, heap_parts *parts) {
   s->parts = parts;
   unmoved_init(&s->set, &parts->addresses);
@@ -14,23 +12,6 @@ void unmoved_spaces_destroy(unmoved_spaces *s) {
 
 static unmoved_spaces *spaces_of(collector *c) {
   return &((engine *)c)->unmoved;
-}
-
-void *take_patiently(worker *w, size_t bytes, void *(*take)(worker *w, size_t bytes)) {
-  heap_parts *parts = w->collector->parts;
-  bool is_big = bytes >= BLOCKING_BYTES, blocks = is_big && !atomic_load(&parts->forking);
-  if (is_big && bytes > pool_available_bytes(&parts->pool)) return NULL;
-  if (blocks) {
-    atomic_fetch_add(&parts->blocked_takers, 1);
-    worker_block(w);
-  }
-  void *memory = take(w, bytes);
-  if (blocks) {
-    worker_unblock(w);
-    atomic_fetch_sub(&parts->blocked_takers, 1);
-  }
-  if (memory) relaxed_add(&parts->allocated_bytes, bytes);
-  return memory;
 }
 
 static void *take_record(worker *w, size_t object_bytes) {

@@ -17,10 +17,6 @@ typedef struct {
 bool unmoved_spaces_init(unmoved_spaces *s, heap_parts *parts);
 void unmoved_spaces_destroy(unmoved_spaces *s);
 
-// Calls `take`, with the thread blocked if zeroing that much, or making room for it, would keep a
-// pause waiting. Counts what it gets as allocated.
-void *take_patiently(worker *w, size_t bytes, void *(*take)(worker *w, size_t bytes));
-
 // These two fit collector_class, for an engine.
 void *allocate_unmoved(worker *w, const type_info *type, size_t bytes);
 void unmoved_spaces_each_lock(collector *c, void (*act)(pthread_mutex_t *mutex));

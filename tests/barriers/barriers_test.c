@@ -33,7 +33,7 @@ static void note_shade(mutator *self, void *object) {
   shaded = object;
 }
 
-static const barriers hooks = {&addresses, resolve_to_old, note_shade, &set, {0}};
+static const barriers hooks = {&addresses, resolve_to_old, note_shade, .remembered = &set};
 
 static art_slot *labelled(char *chunk, unsigned label) {
   set_label(&addresses, chunk, label);

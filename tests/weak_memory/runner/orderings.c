@@ -73,7 +73,7 @@ const char *const spare_orderings[] = {
     "add_found:swap:release+take_found:update:acquire",
     // These slots were set before the flip, or healed before the end of the trace. A later heal is
     // the coordinator's, of an object that was copied before that end.
-    "peek:load:acquire+enqueue:update:acquire+watch_set_judge:load:acquire",
+    "peek:load:acquire+references_enqueue:update:acquire+watch_set_judge:load:acquire",
     // Unlike a store, a swap has just loaded the old value by dependency. So it sees the mark that
     // a sealed set gave that value, and does not take the slot for logged.
     "barrier_swap:load:acquire",

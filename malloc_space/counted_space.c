@@ -1,0 +1,52 @@
+#include "malloc_space/counted_space.h"
+
+bool counted_space_init(counted_space *space, span addresses, arena *a, size_t prefix_bytes) {
+  *space = (counted_space){.addresses = addresses, .arena = a, .prefix_bytes = prefix_bytes};
+  return marks_init(&space->starts, addresses);
+}
+
+void counted_space_destroy(counted_space *space) {
+  marks_destroy(space->starts, space->addresses);
+}
+
+static uint64_t start_bit(const counted_space *space, const void *object) {
+  return (uint64_t)1 << mark_index(space->starts, object) % 64;
+}
+
+void *counted_space_take(counted_space *space, size_t bytes, stall *s) {
+  char *block = arena_take(space->arena, space->prefix_bytes + bytes, s);
+  if (!block) return NULL;
+  char *object = block + space->prefix_bytes;
+  set_mark_bits(mark_word(space->starts, object), start_bit(space, object), false);
+  size_t end = round_up((size_t)(object - space->addresses.start) + 1, CHUNK_BYTES);
+  size_t extent = relaxed_load(&space->extent_bytes);
+  while (extent < end && !atomic_compare_exchange_weak(&space->extent_bytes, &extent, end))
+    continue;
+  return object;
+}
+
+size_t counted_space_flush(counted_space *space, dead_blocks *dead, stall *s) {
+  size_t count = dead->count;
+  dead->count = 0;
+  return count ? arena_give_all(space->arena, dead->blocks, count, s) : 0;
+}
+
+size_t counted_space_free(counted_space *space, void *object, dead_blocks *dead, stall *s) {
+  atomic_fetch_and_explicit(mark_word(space->starts, object), ~start_bit(space, object),
+                            memory_order_relaxed);
+  dead->blocks[dead->count++] = (char *)object - space->prefix_bytes;
+  return dead->count == COUNT_OF(dead->blocks) ? counted_space_flush(space, dead, s) : 0;
+}
+
+bool counted_space_holds(const counted_space *space, const void *object, size_t bytes) {
+  return span_holds(space->addresses, (uintptr_t)object) && is_marked(space->starts, object) &&
+         arena_holds(space->arena, (const char *)object - space->prefix_bytes,
+                     space->prefix_bytes + bytes);
+}
+
+void *counted_space_next(const counted_space *space, const void *previous) {
+  char *from = previous ? (char *)previous + BYTES_PER_MARK : space->addresses.start;
+  char *end = space->addresses.start + relaxed_load(&space->extent_bytes);
+  char *object = next_marked(space->starts, from, end);
+  return object < end ? object : NULL;
+}

@@ -1,0 +1,38 @@
+// Objects that are freed one by one: each is a block from the arena, behind a prefix that ends in
+// its count. Any thread.
+#pragma once
+
+#include "malloc_space/arena.h"
+#include "objects/count.h"
+
+typedef struct {
+  span addresses;
+  arena *arena;
+  size_t prefix_bytes;
+  mark_bitmap starts;           // of the objects
+  _Atomic size_t extent_bytes;  // none starts beyond this much of the arena
+} counted_space;
+
+// Returns false if the system refuses. Destroying is safe after that, and on a zeroed space.
+bool counted_space_init(counted_space *space, span addresses, arena *a, size_t prefix_bytes);
+void counted_space_destroy(counted_space *space);
+
+// A zeroed object with a zeroed prefix, or NULL.
+void *counted_space_take(counted_space *space, size_t bytes, stall *s);
+
+// Dead objects are gathered, so that the arena's lock is taken once for many.
+typedef struct {
+  size_t count;
+  void *blocks[64];
+} dead_blocks;
+
+// Both return how much went back to the arena.
+size_t counted_space_free(counted_space *space, void *object, dead_blocks *dead, stall *s);
+size_t counted_space_flush(counted_space *space, dead_blocks *dead, stall *s);
+
+// ---- While nothing is being taken or freed
+
+bool counted_space_holds(const counted_space *space, const void *object, size_t bytes);
+
+// The first object after `previous`, or of all if that is NULL. NULL at the end.
+void *counted_space_next(const counted_space *space, const void *previous);

@@ -1,0 +1,111 @@
+// The record before each object of a collector that counts references. Any thread.
+//
+//   bits 63-30  how many counted slots refer to it     bit 3  awaited: it has, or had, dependents
+//   bits 29-8   the last release point to spare it     bit 2  disowned: its finalizers are next
+//   bits 7-4    the collector's own                    bit 1  dying
+//                                                      bit 0  listed: `next` is in use
+//
+// Threads' roots are not counted, so a count of zero only makes an object a candidate. It dies in a
+// release point whose stamp it does not have. docs/counting.md says who stamps it, and why.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/atomics.h"
+
+typedef struct count_record {
+  _Atomic uint64_t state;
+  struct count_record *next;  // for whoever set COUNT_LISTED, and then for the owner of the list
+} count_record;
+
+enum { COUNT_LISTED = 1, COUNT_DYING = 2, COUNT_DISOWNED = 4, COUNT_AWAITED = 8 };
+
+// There is room to count every slot of the largest heap. A stamp that has come round again only
+// spares its object until the next release point.
+#define STAMP_ONE ((uint64_t)1 << 8)
+#define COUNT_ONE ((uint64_t)1 << 30)
+#define STAMP_BITS (COUNT_ONE - STAMP_ONE)
+
+// For a change that leaves the stamp alone.
+#define NO_STAMP UINT64_MAX
+
+static inline count_record *count_record_of(const void *object) {
+  return (count_record *)object - 1;
+}
+
+static inline uint64_t count_state(const void *object) {
+  return relaxed_load(&count_record_of(object)->state);
+}
+
+// On failure, loads the current state into `expected`.
+static inline bool count_replace(const void *object, uint64_t *expected, uint64_t desired) {
+  return atomic_compare_exchange_strong(&count_record_of(object)->state, expected, desired);
+}
+
+static inline uint64_t with_stamp(uint64_t state, uint64_t stamp) {
+  return stamp == NO_STAMP ? state : (state & ~STAMP_BITS) | stamp;
+}
+
+// ---- Candidates. A list is for one thread at a time, and never runs out of room.
+
+typedef struct {
+  count_record *first, *last;
+} count_list;
+
+static inline void count_list_push(count_list *list, const void *object) {
+  count_record *record = count_record_of(object);
+  record->next = list->first;
+  if (!list->first) list->last = record;
+  list->first = record;
+}
+
+// NULL if it is empty.
+static inline void *count_list_pop(count_list *list) {
+  count_record *record = list->first;
+  if (record) list->first = record->next;
+  return record ? record + 1 : NULL;
+}
+
+// Empties `from` onto the front of `list`, in constant time.
+static inline void count_list_splice(count_list *list, count_list *from) {
+  if (!from->first) return;
+  from->last->next = list->first;
+  *list = (count_list){from->first, list->first ? list->last : from->last};
+  *from = (count_list){0};
+}
+
+// ---- Counting
+
+// Relaxed: the store of the reference, or the thread's next answer, carries it to whoever could
+// take the count back to zero.
+static inline void count_up(const void *object) {
+  relaxed_add(&count_record_of(object)->state, COUNT_ONE);
+}
+
+// Returns whether that made the object a candidate, which is then on `zeroes`.
+static inline bool count_down(const void *object, uint64_t stamp, count_list *zeroes) {
+  uint64_t state = count_state(object), next;
+  do {
+    next = with_stamp(state - COUNT_ONE, stamp);
+    if (next < COUNT_ONE) next |= COUNT_LISTED;
+  } while (!count_replace(object, &state, next));
+  bool is_new = next & ~state & COUNT_LISTED;
+  if (is_new) count_list_push(zeroes, object);
+  return is_new;
+}
+
+// Stamps the object and returns true, unless it has one of the flags in `too_late`.
+static inline bool count_spare(const void *object, uint64_t stamp, uint64_t too_late) {
+  uint64_t state = count_state(object);
+  while (!(state & too_late)) {
+    uint64_t next = with_stamp(state, stamp);
+    if (next == state || count_replace(object, &state, next)) return true;
+  }
+  return false;
+}
+
+static inline void count_set_flag(const void *object, uint64_t flag, bool is_set) {
+  uint64_t state = count_state(object);
+  while (!count_replace(object, &state, is_set ? state | flag : state & ~flag)) continue;
+}

@@ -11,7 +11,7 @@
 
 // The nursery is the smallest, and so the most cache-friendly, whose cycles fit in one slice.
 #define MIN_NURSERY_BYTES MIB
-#define MAX_NURSERY_BYTES (64 * MIB)
+#define MAX_NURSERY_BYTES (256 * MIB)
 #define PROBE_NURSERY_BYTES (4 * MIB)
 
 // From this survival, copying the nursery is a waste: it is promoted whole, and probed now and

@@ -96,9 +96,11 @@ Test(paced_policy, full_cycle_that_the_program_must_do_itself_gets_eight_times_a
 
 Test(paced_policy, nursery_doubles_when_a_cycle_overruns_its_slice_and_halves_under_a_quarter) {
   static const double ms_and_nursery[][2] = {
-      {0.101, 2}, {0.099, 2}, {0.026, 2}, {0.024, 1}, {0.024, 1}, {1, 2},      {1, 4},
-      {1, 8},     {1, 16},    {1, 32},    {1, 64},    {1, 64},    {0.001, 32},
+      {0.101, 2}, {0.099, 2}, {0.026, 2}, {0.024, 1}, {0.024, 1}, {1, 2},   {1, 4},       {1, 8},
+      {1, 16},    {1, 32},    {1, 64},    {1, 128},   {1, 256},   {1, 256}, {0.001, 128},
   };
+  heap.limit_bytes = heap.usable_bytes = settings.initial_bytes = 1024 * MIB;
+  decide_on(ART_ON_START);
   assert_mib(plan.start_bytes, 1);
   for (size_t i = 0; i < COUNT_OF(ms_and_nursery); i++) {
     end_young(1, 0, ms_and_nursery[i][0]);

@@ -8,6 +8,7 @@
 // clang-format off
 #define LOX_OPCODES(X)                                                                 \
   X(CONSTANT)                 /* operand             -> value                       */ \
+  X(STRING)                   /* operand             -> string                      */ \
   X(POP)                      /*                     value ->                       */ \
   X(GET_LOCAL)                /* small               -> value                       */ \
   X(SET_LOCAL)                /* small               value -> value                 */ \
@@ -63,7 +64,7 @@ typedef struct {
     uint32_t shape_id;  // in a cache; 0 until it is filled
   };
   uint32_t line;
-  art_slot operand;  // a constant or a name
+  art_slot operand;  // a string or a name; or a constant, which is never an object
 } instruction;
 
 static inline bool has_cache(opcode op) {

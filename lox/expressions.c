@@ -51,12 +51,12 @@ static void literal(lox_parser *p, lox_token token) {
   if (p->unit->literal_count++ == MAX_LITERALS) {
     lox_error_at(p, token, "Too many constants in one chunk.");
   }
-  instruction constant = {.op = OP_CONSTANT};
   if (token.type == TOKEN_NUMBER) {
     // strtod would read on into an exponent, but no valid program can use such a number.
-    lox_emit(p, constant, from_number(strtod(token.text, NULL)));
+    lox_emit(p, (instruction){.op = OP_CONSTANT}, from_number(strtod(token.text, NULL)));
   } else {
-    lox_emit_named(p, constant, (lox_token){.text = token.text + 1, .length = token.length - 2});
+    lox_emit_named(p, (instruction){.op = OP_STRING},
+                   (lox_token){.text = token.text + 1, .length = token.length - 2});
   }
 }
 

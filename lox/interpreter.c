@@ -90,8 +90,8 @@ static inline __attribute__((always_inline)) bool set_cached(art_mutator *m,
 #define MAY_COLLECT(action) (SAVE(), (action), ip = vm->frame->ip, top = vm->top)
 #define FAIL(...) (SAVE(), lox_fail(vm, __VA_ARGS__))
 
-#define NEXT() goto *handlers[(ip++)->op]  // NOLINT(bugprone-macro-parentheses): a statement
-#define OPERAND() art_load_value(m, &ip[-1].operand)
+#define NEXT() goto *handlers[(ip++)->op]       // NOLINT(bugprone-macro-parentheses): a statement
+#define CONSTANT_OPERAND() ip[-1].operand.bits  // never a reference, so it needs no barrier
 #define OBJECT_OPERAND() art_load(m, &ip[-1].operand)
 
 // Pops two numbers into `a` and `b`.
@@ -123,7 +123,10 @@ void lox_interpret(lox_vm *vm) {
 
   // ---- Variables
 CONSTANT:
-  *top++ = OPERAND();
+  *top++ = CONSTANT_OPERAND();
+  NEXT();
+STRING:
+  *top++ = art_load_value(m, &ip[-1].operand);
   NEXT();
 POP:
   top--;
@@ -215,7 +218,7 @@ GREATER:
 GREATER_EQUAL:
   BINARY(from_bool(a >= b));
 ADD_CONSTANT:
-  value = OPERAND();
+  value = CONSTANT_OPERAND();
   goto add;
 ADD:
   value = *--top;
@@ -231,7 +234,7 @@ add:
   top[-1] = from_number(as_number(top[-1]) + as_number(value));
   NEXT();
 SUBTRACT_CONSTANT:
-  *top++ = OPERAND();
+  *top++ = CONSTANT_OPERAND();
 SUBTRACT:
   BINARY(from_number(a - b));
 MULTIPLY:
@@ -311,7 +314,7 @@ INVOKE_SUPER:
   callee = lox_find_method(vm, art_unbox(*--top), OBJECT_OPERAND());
   goto enter;
 RETURN_CONSTANT:
-  value = OPERAND();
+  value = CONSTANT_OPERAND();
   goto leave;
 RETURN:
   value = top[-1];

@@ -28,7 +28,7 @@ void watch_set_add(watch_set *set, watch *record, worker *w) {
     c->ops->counting->add_watch(w, record, set == &c->parts->finalizers.registered);
     return;
   }
-  lock(&set->lock, &w->mutator->stall);
+  lock(&set->lock, stall_of(w->mutator));
   watch_list_append(&set->young, record);
   unlock(&set->lock);
 }
@@ -50,7 +50,7 @@ bool watch_set_judge(watch_set *set, worker *w, watch **dead) {
   heal(&record->object, bits, survivor, false);
   const heap_parts *parts = w->collector->parts;
   if (parts->generational && is_young(&parts->addresses, survivor)) {
-    watch_set_add(set, record, stall_of(w->mutator));
+    watch_set_add(set, record, w);
   } else {
     // Its link is left for the next to change, if need be, so that a zygote's records stay shared.
     watch_list_splice(&set->old, &(watch_list){record, record});

@@ -53,7 +53,7 @@ static watch *allocate_watch(mutator *m) {
 
 watch *allocate_watch_for(mutator *m, void **object, const char *call) {
   check_object(m, *object, call, "the object");
-  if (!may_keep(m, 1, call)) return NULL;
+  if (!may_keep(m, 1, call) || !ensure_usable(m, art_box(&m->fast, *object))) return NULL;
   art_scope scope = art_scope_open(&m->fast);
   art_root kept = art_keep(&m->fast, *object);
   m->last_call = call;

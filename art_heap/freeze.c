@@ -17,6 +17,15 @@ static bool find_unfrozen(graph *g, piece p, void *unused) {
   return true;
 }
 
+static bool flag_all(graph *g) {
+  mutator *m = g->mutator;
+  const ownership_hooks *ownership = heap_ownership(m->heap);
+  if (ownership) return ownership->freeze(m->worker, graph_at(g, 0), g->count);
+  for (size_t i = g->count; i-- > 0; art_poll(&m->fast))
+    header_set_flag(graph_at(g, i), HEADER_FROZEN);
+  return true;
+}
+
 art_status art_freeze(art_mutator *self, void *object) {
   mutator *m = mutator_of(self);
   check_object(m, object, __func__, "the object");
@@ -24,10 +33,7 @@ art_status art_freeze(art_mutator *self, void *object) {
   if (!object || art_is_frozen(object)) return ART_OK;
   graph g;
   graph_open(&g, m, __func__);
-  bool is_whole = graph_explore(&g, object, find_unfrozen, NULL);
-  for (size_t i = g.count; is_whole && i-- > 0; art_poll(self)) {
-    header_set_flag(graph_at(&g, i), HEADER_FROZEN);
-  }
+  bool is_whole = graph_explore(&g, object, find_unfrozen, NULL) && flag_all(&g);
   graph_close(&g);
   return is_whole ? ART_OK : m->error.status;
 }

@@ -139,8 +139,9 @@ bool graph_each_piece(graph *g, piece_visitor *visit, void *context) {
 }
 
 bool graph_explore(graph *g, void *root, piece_visitor *visit, void *context) {
-  if (!may_keep(g->mutator, 1, g->call)) return false;
-  art_root kept = art_keep(&g->mutator->fast, root);
+  mutator *m = g->mutator;
+  if (!may_keep(m, 1, g->call) || !ensure_usable(m, art_box(&m->fast, root))) return false;
+  art_root kept = art_keep(&m->fast, root);
   if (!reserve_numbers(g)) return false;
   graph_number(g, art_get(kept));
   return graph_each_piece(g, visit, context);

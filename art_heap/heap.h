@@ -53,6 +53,16 @@ static inline const counting_hooks *heap_counting(const art_heap *heap) {
   return heap->options.collector->counting;
 }
 
+// NULL unless an object is one thread's until it is frozen.
+static inline const ownership_hooks *heap_ownership(const art_heap *heap) {
+  return heap->options.collector->ownership;
+}
+
+// Sets the thread's error if the value is another thread's.
+static inline bool ensure_usable(mutator *m, art_value value) {
+  return !heap_ownership(m->heap) || heap_ownership(m->heap)->may_use(m->worker, value);
+}
+
 // The growth limit in force.
 static inline size_t heap_limit_bytes(const art_heap *heap) {
   bool cleared = relaxed_load(&heap->life.limit) == LIMIT_CLEARED;

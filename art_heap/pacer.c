@@ -125,8 +125,26 @@ void pace_allocation(mutator *m, size_t bytes, bool refills) {
   }
 }
 
+// It takes no claim, so any number of threads may be at it, and a cycle too.
+static void release_alone(mutator *m) {
+  art_heap *heap = m->heap;
+  stall_note(&m->stall, ART_STALL_ASSIST);
+  art_event event = {ART_EVENT_CYCLE, clock_now(),
+                     .cycle = {ART_YOUNG, ART_CAUSE_BACKGROUND, .thread = m->id}};
+  ledger_begin_work(m, event.start_ns);
+  event.cycle.before_bytes = heap_measure(heap).used_bytes;
+  heap_ownership(heap)->release_alone(m->worker, &event.cycle);
+  event.cycle.after_bytes = heap_measure(heap).used_bytes;
+  event.cycle.target_bytes = relaxed_load(&heap->cycles.target_bytes);
+  event.duration_ns = clock_now() - event.start_ns;
+  event.cycle.work_ns = heap->options.seeded ? 0 : event.duration_ns;
+  ledger_end_work(m, event.start_ns, event.start_ns + event.duration_ns);
+  events_emit(&heap->parts.events, &event);
+}
+
 void pace_request(mutator *m) {
   art_heap *heap = m->heap;
+  if (mutator_clear_request(m, REQUEST_RELEASE)) release_alone(m);
   if (!mutator_clear_request(m, REQUEST_CYCLE)) return;
   if (!relaxed_load(&heap->cycles.queued) && cycles_try_claim(heap)) {
     cycle_plan plan = cycles_plan(heap, ART_FULL, ART_CAUSE_BACKGROUND);

@@ -62,7 +62,8 @@ static size_sample measure(art_heap *heap) {
                        relaxed_load(&heap->cycles.target_bytes)};
 }
 
-// The thread that tells of a cycle still has the claim, so no other can start.
+// The thread that tells of a cycle still has the claim, so no other can start. A collector whose
+// threads have cycles of their own has no map.
 static void hear_cycle(recorder *r, const art_event *event) {
   const art_cycle *cycle = &event->cycle;
   uint64_t end_ns = event->start_ns + event->duration_ns;

@@ -9,6 +9,9 @@ static void *new_weak_object(mutator *m, const art_type *type, const art_value *
                              size_t count, const char *call) {
   art_mutator *self = &m->fast;
   if (!may_keep(m, count, call)) return NULL;
+  for (size_t i = 0; i < count; i++) {
+    if (!ensure_usable(m, values[i])) return NULL;
+  }
   art_scope scope = art_scope_open(self);
   art_root kept[4];
   for (size_t i = 0; i < count; i++) kept[i] = art_keep_value(self, values[i]);
@@ -186,7 +189,7 @@ bool art_wait_for_finalizers(art_mutator *self, uint64_t timeout_ns) {
   // Without a daemon, a cycle would stand still while this thread slept. One that stands aside
   // comes back as the thread blocks.
   if (timeout_ns && !relaxed_load(&m->heap->daemons.count) && !m->block_depth &&
-      !finalizers_any_due(set) && attachments_may_wait(m)) {
+      !finalizers_any_due(set, m) && attachments_may_wait(m)) {
     cycles_finish(m);
     stall_forget(m);
   }
@@ -195,7 +198,7 @@ bool art_wait_for_finalizers(art_mutator *self, uint64_t timeout_ns) {
   for (;;) {
     uint32_t ticket = bell_ticket(&set->became_due);
     uint64_t left_ns = excess(timeout_ns, clock_now() - start_ns);
-    due = finalizers_any_due(set);
+    due = finalizers_any_due(set, m);
     if (due || !left_ns) break;
     bell_wait(&set->became_due, ticket, 0, left_ns);
   }

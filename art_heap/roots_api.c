@@ -18,6 +18,7 @@ static bool is_in_use(mutator *m, const void *handle, const char *call) {
 static art_slot *new_handle(mutator *m, void *object, const char *name, const char *call) {
   if (!ensure_unblocked(m, call)) return NULL;
   check_object(m, object, call, "the object");
+  if (!ensure_usable(m, art_box(&m->fast, object))) return NULL;
   handle_table *handles = &m->heap->parts.handles;
   art_slot *slot = handles_take(handles, &m->stall);
   if (slot) {
@@ -47,7 +48,9 @@ void art_handle_free(art_mutator *self, art_handle *handle) {
 art_value art_handle_get_value(art_mutator *self, const art_handle *handle) {
   mutator *m = mutator_of(self);
   check_thread(m, "art_handle_get");
-  art_value value = barrier_load(m, (const art_slot *)handle);
+  const ownership_hooks *ownership = heap_ownership(m->heap);
+  const art_slot *slot = (const art_slot *)handle;
+  art_value value = ownership ? ownership->read_handle(m->worker, slot) : barrier_load(m, slot);
   stall_end(m);
   return value;
 }
@@ -87,7 +90,7 @@ art_pin *art_pin_object(art_mutator *self, void *object) {
 void art_unpin(art_mutator *self, art_pin *pin) {
   mutator *m = mutator_of(self);
   if (!pin || !is_in_use(m, pin, __func__)) return;
-  set_pinned(m, art_handle_get(self, (art_handle *)pin), false);
+  if (m->heap->collector->ops->pin) set_pinned(m, art_handle_get(self, (art_handle *)pin), false);
   art_handle_free(self, (art_handle *)pin);
 }
 
@@ -122,18 +125,34 @@ static art_status outcome(mutator *m, bool allowed, const char *call, const char
   return allowed ? ART_OK : misuse(m, ART_BAD_STATE, call, problem);
 }
 
-// Returns false if it was not parked.
-static bool resume(mutator *m, art_roots *roots) {
-  const counting_hooks *counting = heap_counting(m->heap);
-  bool resumed = root_sets_resume(&m->heap->parts.root_sets, m, roots);
-  if (resumed && counting) counting->count_parked(m->worker, roots, false);
-  return resumed;
+typedef struct {
+  art_visitor visitor;
+  mutator *mutator;
+  bool is_usable;
+} usability;
+
+static void try_cells(art_visitor *visitor, art_slot *cells, size_t count) {
+  usability *u = (usability *)visitor;
+  for (size_t i = 0; u->is_usable && i < count; i++)
+    u->is_usable = ensure_usable(u->mutator, cells[i].bits);
+}
+
+// For a set that the thread has. Sets its error if a root is another thread's object.
+static bool ensure_set_usable(mutator *m, const art_roots *roots) {
+  usability u = {{try_cells, m->fast.tag}, m, true};
+  if (heap_ownership(m->heap)) root_set_visit(roots, &u.visitor);
+  stall_end(m);
+  return u.is_usable;
+}
+
+static void count_parked(mutator *m, const art_roots *roots, bool is_parked) {
+  if (heap_counting(m->heap)) heap_counting(m->heap)->count_parked(m->worker, roots, is_parked);
 }
 
 void art_remove_roots(art_mutator *self, art_roots *roots) {
   mutator *m = mutator_of(self);
   if (!roots || !ensure_unblocked(m, __func__)) return;
-  resume(m, roots);
+  if (root_sets_resume(&m->heap->parts.root_sets, m, roots)) count_parked(m, roots, false);
   outcome(m, root_sets_remove(&m->heap->parts.root_sets, m, roots), __func__,
           "the set is another thread's");
 }
@@ -142,9 +161,10 @@ art_status art_park_roots(art_mutator *self, art_roots *roots) {
   mutator *m = mutator_of(self);
   heap_parts *parts = &m->heap->parts;
   if (!ensure_unblocked(m, __func__)) return m->error.status;
-  const counting_hooks *counting = heap_counting(m->heap);
-  if (counting && root_sets_owns(&parts->root_sets, m, roots))
-    counting->count_parked(m->worker, roots, true);
+  if (heap_counting(m->heap) && root_sets_owns(&parts->root_sets, m, roots)) {
+    if (!ensure_set_usable(m, roots)) return m->error.status;
+    count_parked(m, roots, true);
+  }
   return outcome(m, root_sets_park(&parts->root_sets, m, roots, parts->addresses.epoch), __func__,
                  "the set is not this thread's");
 }
@@ -162,7 +182,12 @@ art_status art_resume_roots(art_mutator *self, art_roots *roots) {
   mutator *m = mutator_of(self);
   heap_parts *parts = &m->heap->parts;
   if (!ensure_unblocked(m, __func__)) return m->error.status;
-  bool resumed = resume(m, roots);
+  bool resumed = root_sets_resume(&parts->root_sets, m, roots);
+  if (resumed && !ensure_set_usable(m, roots)) {
+    root_sets_park(&parts->root_sets, m, roots, roots->epoch);
+    return m->error.status;
+  }
+  if (resumed) count_parked(m, roots, false);
   RACE_POINT(RACE_RESUMED);
   if (resumed && roots->epoch != parts->addresses.epoch &&
       atomic_load(&m->heap->collector->active)) {

@@ -59,6 +59,14 @@ static bool is_range(mutator *m, const void *array, size_t index, size_t count, 
               type_of(m, array)->name, length);
 }
 
+// The barrier would not see plain elements, nor tell the caller.
+static bool may_change(mutator *m, const void *array, art_value source, const char *call) {
+  if (!art_is_frozen(array))
+    return ensure_usable(m, art_box(&m->fast, array)) && ensure_usable(m, source);
+  misuse(m, ART_FROZEN, call, "the array is frozen");
+  return false;
+}
+
 static char *element(const type_info *type, const void *array, size_t index) {
   return (char *)array + type->fast.elements_offset + index * type->fast.element_size;
 }
@@ -99,7 +107,8 @@ art_status art_array_copy(art_mutator *self, void *to, size_t to_index, const vo
                           size_t from_index, size_t count) {
   mutator *m = mutator_of(self);
   if (!may_keep(m, 2, __func__) || !is_range(m, to, to_index, count, __func__) ||
-      !is_range(m, from, from_index, count, __func__)) {
+      !is_range(m, from, from_index, count, __func__) ||
+      !may_change(m, to, art_box(self, from), __func__)) {
     return m->error.status;
   }
   const type_info *type = type_of(m, to);
@@ -128,6 +137,7 @@ art_status art_array_fill(art_mutator *self, void *array, size_t index, size_t c
   if (!may_keep(m, 2, __func__) || !is_range(m, array, index, count, __func__))
     return m->error.status;
   check_value(m, value, __func__, "the value");
+  if (!may_change(m, array, value, __func__)) return m->error.status;
   const type_info *type = type_of(m, array);
   art_scope scope = art_scope_open(self);
   art_root kept_array = art_keep(self, array), kept_value = art_keep_value(self, value);

@@ -115,10 +115,27 @@ typedef struct {
   size_t (*count_of)(const collector *c, const void *object);
 } counting_hooks;
 
+// For a collector under which an object is one thread's until it is frozen. For a running thread.
+typedef struct {
+  // Whether the value is the thread's, or frozen, or no reference. It takes over what a thread that
+  // has left owned. False sets its error.
+  bool (*may_use)(worker *w, art_value value);
+  // Whether that would succeed now. It changes nothing, and a blocked thread may ask too.
+  bool (*could_use)(worker *w, const void *object);
+  // 0 if the thread may not use the value.
+  art_value (*read_handle)(worker *w, const art_slot *handle);
+  // Flags the thread's object and the unfrozen ones that it reaches, so many in all. False sets its
+  // error.
+  bool (*freeze)(worker *w, void *root, size_t object_count);
+  // For REQUEST_RELEASE, at a safepoint: collects the thread's own objects, and says what it found.
+  void (*release_alone)(worker *w, art_cycle *cycle);
+} ownership_hooks;
+
 typedef struct collector_class {
   const char *name;
   collector_traits traits;
-  const counting_hooks *counting;  // NULL unless it counts references
+  const counting_hooks *counting;    // NULL unless it counts references
+  const ownership_hooks *ownership;  // NULL if threads share all objects
 
   // Both return NULL if the system refuses. A worker is one block from malloc.
   collector *(*create)(heap_parts *parts);

@@ -47,18 +47,44 @@ void finalizers_release(worker *w) {
   if (set->revived.first) finalizers_make_due(set, &set->revived, stall_of(w->mutator));
 }
 
-watch *finalizers_take(finalizer_set *set, mutator *m) {
+// With the lock held: turns those that are due until the first is one that the thread could use.
+static bool bring_usable_forward(finalizer_set *set, mutator *m) {
+  const ownership_hooks *ownership = m->worker->collector->ops->ownership;
+  for (const watch *last = set->due.last, *passed = NULL; set->due.first && passed != last;) {
+    if (!ownership || ownership->could_use(m->worker, art_unbox(set->due.first->object.bits)))
+      return true;
+    passed = set->due.first;
+    watch_list_append(&set->due, watch_list_pop(&set->due));
+  }
+  return false;
+}
+
+static watch *pop_due(finalizer_set *set, mutator *m) {
   lock(&set->lock, &m->stall);
-  watch *record = watch_list_pop(set->due_condemned.first ? &set->due_condemned : &set->due);
+  watch *record = watch_list_pop(&set->due_condemned);
+  if (!record && bring_usable_forward(set, m)) record = watch_list_pop(&set->due);
   unlock(&set->lock);
+  return record;
+}
+
+watch *finalizers_take(finalizer_set *set, mutator *m) {
+  const ownership_hooks *ownership = m->worker->collector->ops->ownership;
+  watch *record;
+  // Another thread may be the first to adopt its object.
+  while ((record = pop_due(set, m)) && ownership &&
+         !ownership->may_use(m->worker, record->object.bits)) {
+    watch_list lost = {0};
+    watch_list_append(&lost, record);
+    finalizers_make_due(set, &lost, &m->stall);
+  }
   RACE_POINT(RACE_FINALIZER);
   if (record) record->object.bits = barrier_load(m, &record->object);
   return record;
 }
 
-bool finalizers_any_due(finalizer_set *set) {
+bool finalizers_any_due(finalizer_set *set, mutator *m) {
   lock(&set->lock, NULL);
-  bool any = set->due.first || set->due_condemned.first;
+  bool any = set->due_condemned.first || bring_usable_forward(set, m);
   unlock(&set->lock);
   return any;
 }

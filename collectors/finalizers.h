@@ -32,8 +32,8 @@ void finalizers_make_due(finalizer_set *set, watch_list *records, stall *s);
 // After the last trace: makes those of the revived objects due.
 void finalizers_release(struct worker *w);
 
-// For a running thread. Returns a record whose object the thread may hold, or NULL.
+// For a running thread. Returns a record whose object the thread may hold and use, or NULL.
 watch *finalizers_take(finalizer_set *set, mutator *m);
 
-// Any thread.
-bool finalizers_any_due(finalizer_set *set);
+// Whether there is one. The thread may be blocked.
+bool finalizers_any_due(finalizer_set *set, mutator *m);

@@ -45,6 +45,8 @@ typedef enum {
   ART_LIMIT_REACHED,   // too many roots, handles or types
   ART_SYSTEM_REFUSED,  // no address space, memory or thread for the heap's own needs
   ART_HEAP_CORRUPT,    // found by art_verify
+  ART_FROZEN,          // a change to a frozen object
+  ART_NOT_SHARED,      // under KN: another thread's object, which is not frozen
 } art_status;
 
 typedef struct {

@@ -177,10 +177,12 @@ static void check_slot_hook(mutator *m, const void *holder, const art_slot *slot
   m->last_call = call;
   bool inside = span_holds(addresses_of(m)->objects, (uintptr_t)slot);
   shadow_object found = inside && is_running_here(m) ? find(m, slot, is_slot) : (shadow_object){0};
-  if (is_slot(found, slot) && (!holder || holder == found.start)) return;
+  bool is_proper = is_slot(found, slot) && (!holder || holder == found.start);
+  if (is_proper && !(holder && art_is_frozen(holder))) return;
 
   phrase access = name_access(m, slot, call);
   check_thread_hook(m, access.text);
+  if (is_proper) fatal(access.text, NULL, "the holder is frozen");
   if (!inside) {
     fatal(call, NULL,
           "the slot, at %p, is outside this heap. It is in another heap, or in no object",

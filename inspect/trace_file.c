@@ -66,7 +66,8 @@ static void put_name(trace_file *file, const char *of_what, unsigned track, cons
 
 static void put_cycle(trace_file *file, const traced *t) {
   json_text *j = &file->text;
-  begin_slice(file, "cycle", t->cycle.name, CYCLE_TRACK, t->start_ns, t->duration_ns);
+  begin_slice(file, "cycle", t->cycle.name, t->cycle.thread ? t->cycle.thread : CYCLE_TRACK,
+              t->start_ns, t->duration_ns);
   json_begin(j, "args", '{');
   json_put_count(j, "cycle", t->cycle.number);
   json_put_text(j, "kind", result_kind_name(t->cycle.kind));

@@ -57,8 +57,12 @@ void trace_add_cycle(trace_queue *q, const art_event *event, uint64_t number,
   add(q,
       &(traced){TRACED_CYCLE, event->start_ns, event->duration_ns,
                 .cycle = {number, cycle->collector, cycle->kind, cycle->cause, cycle->before_bytes,
-                          cycle->after_bytes, cycle->copied_bytes}},
+                          cycle->after_bytes, cycle->copied_bytes, cycle->thread}},
       1);
+  if (cycle->thread) {  // the phases are those of the heap's cycle, if one is running
+    if (may_have_detail(q, event)) trace_add_size(q, sizes[1]);
+    return;
+  }
   q->last_was_brief = !may_have_detail(q, event);
   if (q->last_was_brief) {
     relaxed_add(&q->brief_cycles, 1);

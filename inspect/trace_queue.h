@@ -30,6 +30,7 @@ typedef struct {
       art_cycle_kind kind;
       art_cycle_cause cause;
       size_t before_bytes, after_bytes, copied_bytes;
+      unsigned thread;
     } cycle;
     const char *phase;
     art_pause pause;

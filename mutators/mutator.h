@@ -9,12 +9,13 @@
 
 // Bits of art_mutator.requests.
 enum {
-  REQUEST_STOP = 1,    // for a pause
-  REQUEST_ANSWER = 2,  // to a handshake
-  REQUEST_SHARE = 4,   // of its own making: a barrier left it with work that nobody knows of
-  REQUEST_STRESS = 8,  // never cleared
-  REQUEST_ROOTS = 16,  // to mark its own, with a handshake, ahead of the pause
-  REQUEST_CYCLE = 32,  // of its own making: its stores have made garbage enough for one
+  REQUEST_STOP = 1,      // for a pause
+  REQUEST_ANSWER = 2,    // to a handshake
+  REQUEST_SHARE = 4,     // of its own making: a barrier left it with work that nobody knows of
+  REQUEST_STRESS = 8,    // never cleared
+  REQUEST_ROOTS = 16,    // to mark its own, with a handshake, ahead of the pause
+  REQUEST_CYCLE = 32,    // of its own making: its stores have made garbage enough for one
+  REQUEST_RELEASE = 64,  // of its own making: it is time to collect the objects that it owns
 };
 
 typedef struct mutator {
@@ -32,6 +33,7 @@ typedef struct mutator {
   ring root_sets;
   struct attachments *attachments;  // of its thread; NULL for the heap's own
   struct mutator *next_attachment;
+  bool owns_objects;    // which a release point sees to along with its roots
   bool straddles;       // it is counted among its heap's straddlers
   bool runs_elsewhere;  // set only while it is being unblocked
   pthread_t thread;

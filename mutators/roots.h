@@ -14,7 +14,7 @@ static inline size_t roots_count(const mutator *m) {
 
 // Makes all its roots `roots_left`, and returns whether it has any.
 static inline bool roots_expose(mutator *m) {
-  m->roots_left = roots_count(m) + !ring_is_empty(&m->root_sets);
+  m->roots_left = roots_count(m) + (m->owns_objects || !ring_is_empty(&m->root_sets));
   m->next_set = m->root_sets.next;
   return m->roots_left;
 }

@@ -2,8 +2,9 @@
 //
 //   bits 63-30  how many counted slots refer to it     bit 3  awaited: it has, or had, dependents
 //   bits 29-8   the last release point to spare it     bit 2  disowned: its finalizers are next
-//   bits 7-4    the collector's own                    bit 1  dying
-//                                                      bit 0  listed: `next` is in use
+//   bits 7-6    the collector's own                    bit 1  dying
+//   bit 5       member: its leader counts for it       bit 0  listed: `next` is in use
+//   bit 4       local: one thread changes the word, without atomic operations, and it has no stamp
 //
 // Threads' roots are not counted, so a count of zero only makes an object a candidate. It dies in a
 // release point whose stamp it does not have. docs/counting.md says who stamps it, and why.
@@ -16,10 +17,21 @@
 
 typedef struct count_record {
   _Atomic uint64_t state;
-  struct count_record *next;  // for whoever set COUNT_LISTED, and then for the owner of the list
+  union {
+    // For whoever set COUNT_LISTED, and then for the owner of the list. A member's is its leader's.
+    struct count_record *next;
+    size_t tally;  // for the owner of a local object that is not listed
+  };
 } count_record;
 
-enum { COUNT_LISTED = 1, COUNT_DYING = 2, COUNT_DISOWNED = 4, COUNT_AWAITED = 8 };
+enum {
+  COUNT_LISTED = 1,
+  COUNT_DYING = 2,
+  COUNT_DISOWNED = 4,
+  COUNT_AWAITED = 8,
+  COUNT_LOCAL = 16,
+  COUNT_MEMBER = 32,
+};
 
 // There is room to count every slot of the largest heap. A stamp that has come round again only
 // spares its object until the next release point.
@@ -38,13 +50,22 @@ static inline uint64_t count_state(const void *object) {
   return relaxed_load(&count_record_of(object)->state);
 }
 
+// The object that is counted, stamped and awaited in this one's place: itself, unless it is a
+// member.
+static inline const void *count_leader(const void *object) {
+  return count_state(object) & COUNT_MEMBER ? count_record_of(object)->next + 1 : object;
+}
+
 // On failure, loads the current state into `expected`.
 static inline bool count_replace(const void *object, uint64_t *expected, uint64_t desired) {
-  return atomic_compare_exchange_strong(&count_record_of(object)->state, expected, desired);
+  _Atomic uint64_t *state = &count_record_of(object)->state;
+  if (!(desired & COUNT_LOCAL)) return atomic_compare_exchange_strong(state, expected, desired);
+  relaxed_store(state, desired);
+  return true;
 }
 
 static inline uint64_t with_stamp(uint64_t state, uint64_t stamp) {
-  return stamp == NO_STAMP ? state : (state & ~STAMP_BITS) | stamp;
+  return stamp == NO_STAMP || (state & COUNT_LOCAL) ? state : (state & ~STAMP_BITS) | stamp;
 }
 
 // ---- Candidates. A list is for one thread at a time, and never runs out of room.
@@ -80,11 +101,18 @@ static inline void count_list_splice(count_list *list, count_list *from) {
 // Relaxed: the store of the reference, or the thread's next answer, carries it to whoever could
 // take the count back to zero.
 static inline void count_up(const void *object) {
-  relaxed_add(&count_record_of(object)->state, COUNT_ONE);
+  count_record *record = count_record_of(count_leader(object));
+  uint64_t state = relaxed_load(&record->state);
+  if (state & COUNT_LOCAL) {
+    relaxed_store(&record->state, state + COUNT_ONE);
+  } else {
+    relaxed_add(&record->state, COUNT_ONE);
+  }
 }
 
 // Returns whether that made the object a candidate, which is then on `zeroes`.
 static inline bool count_down(const void *object, uint64_t stamp, count_list *zeroes) {
+  object = count_leader(object);
   uint64_t state = count_state(object), next;
   do {
     next = with_stamp(state - COUNT_ONE, stamp);
@@ -97,6 +125,7 @@ static inline bool count_down(const void *object, uint64_t stamp, count_list *ze
 
 // Stamps the object and returns true, unless it has one of the flags in `too_late`.
 static inline bool count_spare(const void *object, uint64_t stamp, uint64_t too_late) {
+  object = count_leader(object);
   uint64_t state = count_state(object);
   while (!(state & too_late)) {
     uint64_t next = with_stamp(state, stamp);

@@ -5,14 +5,6 @@
 
 #include "collectors/allowance.h"
 
-// A release point comes once this much is new, which one slice can free while it is in the cache.
-// Many roots put it off, since each one visits them all.
-#define INTERVAL_BYTES (128 * KIB)
-enum { BYTES_PER_ROOT_BYTE = 8 };
-
-// Or at a thread's next poll, once it has let go of so many objects.
-enum { MOST_DROPPED = 4096 };
-
 static counting *counting_of(const worker *w) {
   return (counting *)w->collector;
 }
@@ -31,11 +23,12 @@ bool counting_init(counting *c, const collector_class *ops, heap_parts *parts,
   remembered_set_init(&c->no_logs, NULL, 0);
   c->lock = LOCK_INITIALIZER;
   releaser_init(&c->releaser, parts, &c->space, &c->dependents);
+  if (c->locals) c->releaser.hooks = c->locals->releaser;
   counting_schedule(c);
   // Even a store of null or of a number may overwrite a reference, and any bits have a byte.
   memset(parts->addresses.table, LABEL_WATCHED | ART_TABLE_WANTED, ART_TABLE_BYTES);
   return counted_space_init(&c->space, parts->addresses.arena, parts->arena,
-                            sizeof(count_record)) &&
+                            c->locals ? c->locals->prefix_bytes : sizeof(count_record)) &&
          dependents_init(&c->dependents, parts->maximum_bytes);
 }
 
@@ -54,7 +47,8 @@ void counting_destroy(counting *c) {
 }
 
 worker *counting_create_worker(collector *c, mutator *m) {
-  counting_worker *w = allocate_aligned(sizeof *w);
+  const local_counting *locals = ((counting *)c)->locals;
+  counting_worker *w = allocate_aligned(locals ? locals->worker_bytes : sizeof *w);
   if (!w) return NULL;
   w->worker = (worker){c, m};
   return &w->worker;
@@ -62,7 +56,7 @@ worker *counting_create_worker(collector *c, mutator *m) {
 
 // ---- Allocation
 
-static void *take_object(worker *w, size_t bytes) {
+void *counting_take(worker *w, size_t bytes) {
   return counted_space_take(&counting_of(w)->space, bytes, &w->mutator->stall);
 }
 
@@ -77,13 +71,13 @@ static void *list_new(worker *w, void *object) {
 
 void *counting_allocate_quickly(worker *w, size_t bytes) {
   return list_new(
-      w, take_from_allowance(w, &((counting_worker *)w)->allowance_bytes, bytes, take_object));
+      w, take_from_allowance(w, &((counting_worker *)w)->allowance_bytes, bytes, counting_take));
 }
 
 void *counting_allocate(worker *w, const type_info *type, size_t bytes) {
   (void)type;
-  return list_new(
-      w, take_and_renew_allowance(w, &((counting_worker *)w)->allowance_bytes, bytes, take_object));
+  return list_new(w, take_and_renew_allowance(w, &((counting_worker *)w)->allowance_bytes, bytes,
+                                              counting_take));
 }
 
 size_t counting_retire_allowance(worker *w) {
@@ -103,7 +97,8 @@ bool counting_holds(collector *c, const void *object, size_t bytes) {
 // Verifying at each release point would take time in proportion to the square of the heap.
 void counting_schedule(counting *c) {
   const heap_parts *parts = c->collector.parts;
-  size_t interval = MAX(INTERVAL_BYTES, relaxed_load(&c->root_bytes) * BYTES_PER_ROOT_BYTE);
+  if (c->locals) return;  // new objects are their threads' to release
+  size_t interval = counting_interval_bytes(relaxed_load(&c->root_bytes));
   if (parts->checker || parts->inspect) interval += pool_used_bytes(&parts->pool);
   relaxed_store(&c->collector.due_allocated_bytes, relaxed_load(&c->allocated_at_start) + interval);
 }
@@ -112,19 +107,22 @@ void counting_release(mutator *m, art_value value) {
   if (!is_reference(m->barriers->addresses, value)) return;
   counting_worker *w = (counting_worker *)m->worker;
   counting *c = counting_of(m->worker);
+  if (c->locals && c->locals->release(m->worker, art_unbox(value))) return;
   if (count_down(art_unbox(value), relaxed_load(&c->stamp), &w->zeroes) &&
       ++w->dropped % MOST_DROPPED == 0) {
     mutator_request(m, REQUEST_CYCLE);
   }
 }
 
-bool counting_hand_over(worker *self) {
-  counting_worker *w = (counting_worker *)self;
-  counting *c = counting_of(self);
-  if (!w->zeroes.first) return false;
-  lock(&c->lock, stall_of(self->mutator));
-  count_list_splice(&c->handed_over, &w->zeroes);
+void counting_take_over(counting *c, count_list *zeroes, stall *s) {
+  if (!zeroes->first) return;
+  lock(&c->lock, s);
+  count_list_splice(&c->handed_over, zeroes);
   unlock(&c->lock);
+}
+
+bool counting_hand_over(worker *w) {
+  counting_take_over(counting_of(w), &((counting_worker *)w)->zeroes, stall_of(w->mutator));
   return false;  // they are no work until a release point asks for them
 }
 
@@ -137,15 +135,22 @@ static void add_watch(worker *w, watch *record, bool is_finalizer) {
 
 static void weaken(worker *w, weak_object *object, weakness kind) {
   art_value referent = object->referent.bits;
-  if (referent &&
-      !dependents_add_weak(&counting_of(w)->dependents, object, kind, &w->mutator->stall)) {
+  if (!referent) return;
+  counting *c = counting_of(w);
+  soft_rings *soft =
+      c->locals ? c->locals->soft_rings_for(w, art_unbox(referent)) : &c->dependents.soft;
+  if (!dependents_add_weak(&c->dependents, object, kind, soft, &w->mutator->stall)) {
     counting_release(w->mutator, referent);
   }
 }
 
 static void *read_referent(worker *w, art_slot *slot, weak_read how) {
   counting *c = counting_of(w);
-  return dependents_read(&c->dependents, slot, how, relaxed_load(&c->stamp), &w->mutator->stall);
+  void *object =
+      dependents_read(&c->dependents, slot, how, relaxed_load(&c->stamp), &w->mutator->stall);
+  // Only an intern entry can be another thread's.
+  return object && how == READ_REVIVING && c->locals && !c->locals->may_read(w, object) ? NULL
+                                                                                        : object;
 }
 
 static void clear(worker *w, art_reference *reference) {

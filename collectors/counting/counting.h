@@ -15,9 +15,25 @@ typedef enum {
   POINT_TIGHTEN,
 } point_phase;
 
+// For a collector whose threads count some objects for themselves.
+typedef struct {
+  size_t prefix_bytes, worker_bytes;
+  // For a running thread. The first is counting_release, and returns false unless the object is
+  // local.
+  bool (*release)(worker *w, const void *object);
+  bool (*may_read)(worker *w, const void *referent);
+  soft_rings *(*soft_rings_for)(worker *w, const void *referent);
+  // In a release point: before some of a thread's roots are stamped; and once all have been, until
+  // it returns false.
+  void (*tend_thread)(worker *w, mutator *owner);
+  bool (*tend_orphan)(worker *w);
+  releaser_hooks releaser;
+} local_counting;
+
 // A collector's own state begins with this.
 typedef struct {
   collector collector;
+  const local_counting *locals;  // optional, and set before counting_init
   remembered_set no_logs;
   counted_space space;
   dependent_table dependents;
@@ -26,13 +42,14 @@ typedef struct {
 
   _Alignas(CACHE_LINE_BYTES) pthread_mutex_t lock;  // guards the next
   count_list handed_over;
-  _Atomic size_t root_bytes;
+  _Atomic size_t root_bytes, locally_freed_bytes;
   _Atomic uint64_t allocated_at_start;
 
   // The rest is the coordinator's.
   coordination coordination;
   _Atomic point_phase phase;
   cycle_plan plan;
+  const mutator *beginner;  // only to compare with
   cycle_figures figures;
   uint64_t began_ns, phase_began_ns;  // on the real clock
   uint64_t steering_began_ns;
@@ -52,8 +69,20 @@ bool counting_init(counting *c, const collector_class *ops, heap_parts *parts,
                    slot_exchange *exchange);
 void counting_destroy(counting *c);
 
+// A release comes once this much is new, which one slice can free while it is in the cache. Many
+// roots put it off, since each one visits them all.
+static inline size_t counting_interval_bytes(size_t root_bytes) {
+  return MAX(128 * KIB, 8 * root_bytes);
+}
+
+// Or at a thread's next poll, once it has let go of so many objects.
+enum { MOST_DROPPED = 4096 };
+
 // Lets the program allocate so much before the next release point.
 void counting_schedule(counting *c);
+
+// Empties a list of candidates into the next release point's.
+void counting_take_over(counting *c, count_list *zeroes, stall *s);
 
 // ---- For a running thread. A value that is no reference is ignored.
 
@@ -66,6 +95,7 @@ void counting_release(mutator *m, art_value value);
 // ---- For a collector_class
 
 worker *counting_create_worker(collector *c, mutator *m);
+void *counting_take(worker *w, size_t bytes);
 void *counting_allocate_quickly(worker *w, size_t bytes);
 void *counting_allocate(worker *w, const type_info *type, size_t bytes);
 size_t counting_retire_allowance(worker *w);
@@ -79,10 +109,13 @@ bool release_point_work(worker *w, uint64_t deadline_ns);
 void release_point_spare_exposed_roots(worker *w);
 void release_point_spare_own_roots(worker *w);
 
-#define COUNTING_OPERATIONS                                                                    \
-  .create_worker = counting_create_worker, .allocate_quickly = counting_allocate_quickly,      \
-  .allocate = counting_allocate, .allocate_non_moving = counting_allocate,                     \
-  .retire_buffers = counting_retire_allowance, .size = counting_size, .holds = counting_holds, \
-  .hand_over = counting_hand_over, .counting = &counting_api, .begin = release_point_begin,    \
-  .work = release_point_work, .forward_own_roots = release_point_spare_exposed_roots,          \
+#define RELEASE_POINT_OPERATIONS                                                            \
+  .create_worker = counting_create_worker, .size = counting_size, .holds = counting_holds,  \
+  .hand_over = counting_hand_over, .counting = &counting_api, .begin = release_point_begin, \
+  .work = release_point_work, .forward_own_roots = release_point_spare_exposed_roots,       \
   .mark_own_roots = release_point_spare_own_roots
+
+#define COUNTING_OPERATIONS                                                              \
+  .allocate_quickly = counting_allocate_quickly, .allocate = counting_allocate,          \
+  .allocate_non_moving = counting_allocate, .retire_buffers = counting_retire_allowance, \
+  RELEASE_POINT_OPERATIONS

@@ -9,8 +9,8 @@
 bool dependents_init(dependent_table *table, size_t maximum_bytes) {
   *table =
       (dependent_table){.lock = LOCK_INITIALIZER, .bucket_count = maximum_bytes / BYTES_PER_BUCKET};
-  ring_init(&table->firm_soft);
-  ring_init(&table->slack_soft);
+  ring_init(&table->soft.firm);
+  ring_init(&table->soft.slack);
   table->buckets = pages_map(table->bucket_count * sizeof *table->buckets);
   return table->buckets;
 }
@@ -33,6 +33,7 @@ static dependent **place_of(const dependent_table *table, uintptr_t key) {
 }
 
 void dependents_add(dependent_table *table, dependent *d, const void *object, awaiting what) {
+  object = count_leader(object);
   *d = (dependent){.key = (uintptr_t)object + what};
   ring_init(&d->peers);
   dependent **place = place_of(table, d->key);
@@ -73,11 +74,11 @@ void *dependents_sever(dependent_table *table, weak_object *object) {
   return counted;
 }
 
-void *dependents_turn_soft(dependent_table *table, bool is_counted) {
-  ring *from = is_counted ? &table->slack_soft : &table->firm_soft;
+void *dependents_turn_soft(soft_rings *soft, bool is_counted) {
+  ring *from = is_counted ? &soft->slack : &soft->firm;
   if (ring_is_empty(from)) return NULL;
   weak_dependent *d = (weak_dependent *)((char *)from->next - offsetof(weak_dependent, among_soft));
-  ring_move(&d->among_soft, is_counted ? &table->firm_soft : &table->slack_soft);
+  ring_move(&d->among_soft, is_counted ? &soft->firm : &soft->slack);
   d->is_counted = is_counted;
   return awaited_by(&d->dependent);
 }
@@ -90,7 +91,8 @@ void dependents_add_watch(dependent_table *table, watch *record, awaiting what, 
   unlock(&table->lock);
 }
 
-bool dependents_add_weak(dependent_table *table, weak_object *object, weakness kind, stall *s) {
+bool dependents_add_weak(dependent_table *table, weak_object *object, weakness kind,
+                         soft_rings *soft, stall *s) {
   weak_dependent *d = dependent_of_weak(object);
   bool is_soft = kind == WEAKNESS_SOFT, is_early = is_soft || kind == WEAKNESS_WEAK;
   lock(&table->lock, s);
@@ -98,7 +100,7 @@ bool dependents_add_weak(dependent_table *table, weak_object *object, weakness k
                  is_early ? AWAITS_WEAKLY : AWAITS_BURIAL);
   d->is_counted = is_soft;
   ring_init(&d->among_soft);
-  if (is_soft) ring_move(&d->among_soft, &table->firm_soft);
+  if (is_soft) ring_move(&d->among_soft, &soft->firm);
   unlock(&table->lock);
   return is_soft;
 }

@@ -46,13 +46,18 @@ static inline watch *watch_of(const dependent *d) {
   return (watch *)d - 1;
 }
 
+// Soft references that have referents. The slack ones are uncounted, while memory is short.
+typedef struct {
+  ring firm, slack;
+} soft_rings;
+
 typedef struct {
   // Guards the rest, every dependent, and the referents. So whoever holds it and finds a referent
   // may read that object's count. Only running threads and workers take it.
   pthread_mutex_t lock;
   dependent **buckets;
   size_t bucket_count;
-  ring firm_soft, slack_soft;  // the second are uncounted, while memory is short
+  soft_rings soft;
 } dependent_table;
 
 // Returns false if the system refuses. Destroying is safe after that, and on a zeroed table.
@@ -66,6 +71,11 @@ void dependents_add(dependent_table *table, dependent *d, const void *object, aw
 // One of them, or NULL.
 dependent *dependents_find(const dependent_table *table, const void *object, awaiting what);
 
+// The next with the same key, or NULL once they have come round to `first`.
+static inline dependent *dependents_next(const dependent *d, const dependent *first) {
+  return d->peers.next == &first->peers ? NULL : (dependent *)d->peers.next;
+}
+
 // Takes it out of the table, or off whatever other list `peers` is on.
 void dependents_remove(dependent_table *table, dependent *d);
 
@@ -74,14 +84,15 @@ void *dependents_sever(dependent_table *table, weak_object *object);
 
 // Makes one more soft reference counted, or uncounted. Returns its referent, for the caller to
 // count up or down before it unlocks; or NULL when none was left.
-void *dependents_turn_soft(dependent_table *table, bool is_counted);
+void *dependents_turn_soft(soft_rings *soft, bool is_counted);
 
 // ---- For a running thread, without it
 
 void dependents_add_watch(dependent_table *table, watch *record, awaiting what, stall *s);
 
 // For a new one, whose referent has been counted. Returns whether it is to stay so.
-bool dependents_add_weak(dependent_table *table, weak_object *object, weakness kind, stall *s);
+bool dependents_add_weak(dependent_table *table, weak_object *object, weakness kind,
+                         soft_rings *soft, stall *s);
 
 // As read_weakly. What it returns has that stamp.
 void *dependents_read(dependent_table *table, art_slot *slot, weak_read how, uint64_t stamp,

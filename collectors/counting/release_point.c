@@ -41,6 +41,7 @@ static void spare_cells(art_visitor *visitor, art_slot *cells, size_t count) {
 }
 
 static void spare_roots(worker *w, mutator *owner, size_t most) {
+  if (counting_of(w)->locals) counting_of(w)->locals->tend_thread(w, owner);
   root_sparer sparer = {{spare_cells, owner->fast.tag}, counting_of(w)};
   if (roots_visit_exposed(owner, &sparer.visitor, most)) threads_note_roots_paid(threads_of(w));
 }
@@ -98,12 +99,7 @@ static void begin_releasing(worker *w) {
 // Every soft reference is weak for this release point, and those that it leaves count again.
 static bool turn_soft(worker *w, bool is_counted) {
   counting *c = counting_of(w);
-  lock(&c->dependents.lock, stall_of(w->mutator));
-  void *referent = dependents_turn_soft(&c->dependents, is_counted);
-  if (referent && is_counted) count_up(referent);
-  if (referent && !is_counted) releaser_drop(&c->releaser, referent);
-  unlock(&c->dependents.lock);
-  return referent;
+  return releaser_turn_soft(&c->releaser, &c->dependents.soft, is_counted, stall_of(w->mutator));
 }
 
 static bool slacken_more(worker *w) {
@@ -126,7 +122,7 @@ static void finish(worker *w) {
   heap_size size = counting_size(&c->collector);
   if (c->plan.freezes) relaxed_store(&parts->zygote_bytes, size.used_bytes);
   cycle->after_bytes = size.used_bytes;
-  cycle->freed_bytes = c->releaser.freed_bytes;
+  cycle->freed_bytes = c->releaser.freed_bytes + relaxed_load(&c->locally_freed_bytes);
   cycle->live_bytes = MIN(size.used_bytes, excess(cycle->before_bytes, cycle->freed_bytes));
   cycle->young_survived_bytes = excess(cycle->young_bytes, cycle->freed_bytes);
   cycle->root_bytes = relaxed_load(&c->root_bytes);
@@ -169,7 +165,7 @@ static bool coordinate(worker *w, uint64_t deadline_ns) {
       return true;
     case POINT_ROOTS:
       if (!threads_have_paid_roots(threads_of(w))) return spare_blocked_roots(w);
-      begin_releasing(w);
+      if (!c->locals || !c->locals->tend_orphan(w)) begin_releasing(w);
       return true;
     case POINT_SLACKEN:
       if (exhaust(w, slacken_more, deadline_ns)) enter_phase(c, POINT_RELEASE, NULL);
@@ -196,6 +192,7 @@ void release_point_begin(worker *w, const cycle_plan *plan, uint64_t deadline_ns
   c->began_ns = c->phase_began_ns = clock_now();
   c->steering_began_ns = steering_now(&parts->clock);
   c->plan = *plan;
+  c->beginner = w->mutator;
   c->figures = (cycle_figures){.cycle = {.kind = ART_FULL,
                                          .cause = plan->cause,
                                          .collector = "reference counting",
@@ -207,6 +204,7 @@ void release_point_begin(worker *w, const cycle_plan *plan, uint64_t deadline_ns
   relaxed_store(&c->stamp, c->releaser.stamp);
   relaxed_store(&c->allocated_at_start, relaxed_load(&parts->allocated_bytes));
   relaxed_store(&c->root_bytes, 0);
+  relaxed_store(&c->locally_freed_bytes, 0);
   relaxed_store(&c->collector.work_units, 0);
   atomic_store(&c->collector.active, true);
   threads_post(&parts->threads, w->mutator);

@@ -20,7 +20,8 @@ static void drop_value(releaser *r, art_value value) {
 
 // ---- The verdict
 
-static bool has_finalizers(const releaser *r, const void *object, stall *s) {
+bool releaser_has_finalizers(const releaser *r, const void *object, stall *s) {
+  if (!(count_state(object) & COUNT_AWAITED)) return false;
   lock(&r->dependents->lock, s);
   bool any = dependents_find(r->dependents, object, AWAITS_FINALIZER);
   unlock(&r->dependents->lock);
@@ -37,7 +38,7 @@ static void judge(releaser *r, void *object, stall *s) {
     } else if ((state & STAMP_BITS) == r->stamp) {
       count_list_push(&r->spared, object);
       return;
-    } else if ((state & COUNT_AWAITED) && has_finalizers(r, object, s)) {
+    } else if ((state & COUNT_AWAITED) && releaser_has_finalizers(r, object, s)) {
       next = state - COUNT_LISTED + COUNT_DISOWNED + COUNT_ONE;
     } else {
       next = state + COUNT_DYING;
@@ -52,6 +53,12 @@ static void judge(releaser *r, void *object, stall *s) {
 
 // ---- Its dependents. Each of these returns false when none was left.
 
+static bool drop_if_ephemeron(releaser *r, weak_object *cleared) {
+  if (type_of(r, cleared)->weakness != WEAKNESS_EPHEMERON) return false;
+  drop_value(r, __atomic_exchange_n(&((art_ephemeron *)cleared)->value.bits, 0, __ATOMIC_SEQ_CST));
+  return true;
+}
+
 // A reference waits to be queued until all else is done, since it may turn out to be dead itself.
 static bool clear_one(releaser *r, awaiting what, stall *s) {
   lock(&r->dependents->lock, s);
@@ -60,10 +67,9 @@ static bool clear_one(releaser *r, awaiting what, stall *s) {
     weak_object *object = weak_object_of(d);
     void *counted = dependents_sever(r->dependents, object);
     if (counted) releaser_drop(r, counted);
-    if (type_of(r, object)->weakness == WEAKNESS_EPHEMERON) {
-      drop_value(r,
-                 __atomic_exchange_n(&((art_ephemeron *)object)->value.bits, 0, __ATOMIC_SEQ_CST));
-    } else {
+    if (r->hooks.mailbox) {
+      ring_move(&d->peers, r->hooks.mailbox(r, object));
+    } else if (!drop_if_ephemeron(r, object)) {
       ring_move(&d->peers, &r->cleared);
     }
   } else if (count_state(r->dying) & COUNT_DISOWNED) {
@@ -105,6 +111,7 @@ static bool queue_one(releaser *r, worker *w) {
   unlock(&r->dependents->lock);
   if (!first) return false;
   art_reference *reference = (art_reference *)weak_object_of((dependent *)first);
+  if (drop_if_ephemeron(r, &reference->weak)) return true;
   count_up(reference);
   art_queue *queue = references_enqueue(w, reference);
   releaser_drop(r, queue ? (void *)queue : reference);
@@ -134,6 +141,7 @@ static void free_object(releaser *r, const type_info *type, stall *s) {
 static void drop_some_slots(releaser *r, stall *s) {
   const type_info *type = type_of(r, r->dying);
   if (!r->next_run) take_leave(r, type, s);
+  if (!r->next_run && r->hooks.take_leave) r->hooks.take_leave(r, r->dying, s);
   size_t runs = type_run_count(type);
   if (!r->slots.count && r->next_run < runs) r->slots = object_run(type, r->dying, r->next_run++);
   slot_run some = slot_run_split(&r->slots, MIN(r->slots.count, SLOTS_PER_STEP));
@@ -160,6 +168,22 @@ static void die_further(releaser *r, stall *s) {
       drop_some_slots(r, s);
       return;
   }
+}
+
+void releaser_disown(releaser *r, void *object, stall *s) {
+  count_up(object);
+  r->dying = object;
+  r->stage = count_state(object) & COUNT_AWAITED ? DEATH_CLEARS_WEAK : DEATH_FINALIZES;
+  while (r->dying) die_further(r, s);
+}
+
+bool releaser_turn_soft(releaser *r, soft_rings *soft, bool is_counted, stall *s) {
+  lock(&r->dependents->lock, s);
+  void *referent = dependents_turn_soft(soft, is_counted);
+  if (referent && is_counted) count_up(referent);
+  if (referent && !is_counted) releaser_drop(r, referent);
+  unlock(&r->dependents->lock);
+  return referent;
 }
 
 bool releaser_step(releaser *r, worker *w) {

@@ -14,7 +14,20 @@ typedef enum {
   DEATH_DROPS_SLOTS,
 } death_stage;
 
-typedef struct releaser {
+typedef struct releaser releaser;
+
+// Each is optional.
+typedef struct {
+  // In place of counting the object down onto the releaser's own candidates.
+  void (*drop)(releaser *r, const void *object);
+  // For an object that has no dependents left, before its slots are dropped.
+  void (*take_leave)(releaser *r, void *object, stall *s);
+  // With the table's lock held: where a cleared weak object waits for some other releaser.
+  ring *(*mailbox)(releaser *r, const weak_object *object);
+} releaser_hooks;
+
+struct releaser {
+  releaser_hooks hooks;
   heap_parts *parts;
   counted_space *space;
   dependent_table *dependents;
@@ -22,7 +35,7 @@ typedef struct releaser {
 
   count_list candidates;
   count_list spared;  // uncounted, so they are the next release point's candidates
-  ring cleared;       // references that are yet to be queued; the table's lock guards it
+  ring cleared;       // weak objects that are yet to be seen to; the table's lock guards it
   size_t freed_bytes;
   uint64_t work_units;
 
@@ -31,7 +44,7 @@ typedef struct releaser {
   size_t next_run;  // of its slots
   slot_run slots;   // what is left of the one before
   dead_blocks dead;
-} releaser;
+};
 
 void releaser_init(releaser *r, heap_parts *parts, counted_space *space,
                    dependent_table *dependents);
@@ -41,5 +54,19 @@ bool releaser_step(releaser *r, worker *w);
 
 // For a reference that the releaser itself has taken away.
 static inline void releaser_drop(releaser *r, const void *object) {
-  count_down(object, NO_STAMP, &r->candidates);
+  if (r->hooks.drop) {
+    r->hooks.drop(r, object);
+  } else {
+    count_down(object, NO_STAMP, &r->candidates);
+  }
 }
+
+// Makes one more soft reference counted, or uncounted. Returns false when none was left.
+bool releaser_turn_soft(releaser *r, soft_rings *soft, bool is_counted, stall *s);
+
+// ---- For an object that its count keeps, but that the caller knows to be garbage
+
+bool releaser_has_finalizers(const releaser *r, const void *object, stall *s);
+
+// Clears its weak references, and makes its finalizers due.
+void releaser_disown(releaser *r, void *object, stall *s);

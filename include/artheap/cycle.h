@@ -25,6 +25,7 @@ typedef struct {
   art_cycle_kind kind;
   art_cycle_cause cause;
   const char *collector;  // as the log names it, such as "young concurrent copying"
+  unsigned thread;        // 0, unless one thread collected only its own objects, as under KN
   bool untraced;          // the nursery was promoted whole, without a look
   size_t before_bytes;    // the heap's size at the start
   size_t after_bytes;

@@ -67,6 +67,14 @@ static bool run_racer(art_mutator *m, void *context, tally *unused) {
   return true;
 }
 
+static void run_threads(const trial *t, mutator_body *body, void *context) {
+  tally outcome = {0};
+  art_block(t->m);
+  workload_run_threads(t->heap, THREADS, body, context, &outcome);
+  art_unblock(t->m);
+  REQUIRE(outcome.status == STATUS_OK, "%s", outcome.failure);
+}
+
 static void run_race(const trial *t, unsigned steps) {
   enum { BALLAST_CELLS = 5000 };  // so that a cycle lasts long enough to be raced with
   art_mutator *m = t->m;
@@ -77,11 +85,7 @@ static void run_race(const trial *t, unsigned steps) {
   art_value zero = art_box(m, trial_new_cell(t, m, 0));
   trial_did(m, art_array_fill(m, art_handle_get(m, r.counters), 0, COUNTERS, zero));
 
-  tally outcome = {0};
-  art_block(m);
-  workload_run_threads(t->heap, THREADS, run_racer, &r, &outcome);
-  art_unblock(m);
-  REQUIRE(outcome.status == STATUS_OK, "%s", outcome.failure);
+  run_threads(t, run_racer, &r);
 
   uint64_t sum = 0;
   for (unsigned i = 0; i < COUNTERS; i++) sum += counter(m, &r, i)->value;
@@ -90,10 +94,64 @@ static void run_race(const trial *t, unsigned steps) {
   trial_expect_list(t, ballast, BALLAST_CELLS);
 }
 
+// ---- Where threads may share only what is frozen, they pass rings around through handles.
+
+enum { MAILBOXES = 8, RING_CELLS = 3, STEPS_PER_RING = 20 };
+
+typedef struct {
+  const trial *trial;
+  art_handle *mailboxes[MAILBOXES];
+  unsigned rings;
+  atomic_uint threads;
+} relay;
+
+static void expect_ring(art_mutator *m, const cell *first) {
+  const cell *c = first;
+  for (unsigned i = 0; first && i < RING_CELLS; i++, c = art_load(m, &c->next)) {
+    trial_expect_cell(c, first->value);
+  }
+  REQUIRE(c == first, "a frozen ring is broken");
+}
+
+static void make_frozen_ring(const trial *t, art_mutator *m, art_root ring, uint64_t value) {
+  art_set(ring, trial_new_cell(t, m, value));
+  for (unsigned i = 1; i < RING_CELLS; i++) {
+    cell *fresh = trial_new_cell(t, m, value), *first = art_get(ring);
+    art_store(m, fresh, &fresh->next, i == 1 ? first : art_load(m, &first->next));
+    art_store(m, first, &first->next, fresh);
+  }
+  trial_did(m, art_freeze(m, art_get(ring)));
+}
+
+static bool run_relayer(art_mutator *m, void *context, tally *unused) {
+  (void)unused;
+  relay *r = context;
+  rand_state rand = {.x = ++r->threads};
+  art_root own = art_keep(m, NULL), theirs = art_keep(m, NULL), weak = art_keep(m, NULL);
+  for (unsigned i = 0; i < r->rings; i++) {
+    art_set(theirs, art_handle_get(m, r->mailboxes[rand_below(&rand, MAILBOXES)]));
+    make_frozen_ring(r->trial, m, own, i);
+    art_handle_set(m, r->mailboxes[rand_below(&rand, MAILBOXES)], art_get(own));
+    expect_ring(m, art_get(theirs));
+    if (art_get(weak)) expect_ring(m, art_reference_get(m, art_get(weak)));
+    if (i % 50) continue;
+    art_set(weak, trial_got(m, art_reference_new(m, ART_WEAK, art_get(theirs), NULL, 0)));
+    trial_did(m, art_collect(m, ART_FULL));
+  }
+  return true;
+}
+
+static void run_relay(const trial *t, unsigned steps) {
+  relay r = {.trial = t, .rings = steps / STEPS_PER_RING};
+  for (unsigned i = 0; i < MAILBOXES; i++)
+    r.mailboxes[i] = trial_got(t->m, art_handle_new(t->m, NULL, "mailbox"));
+  run_threads(t, run_relayer, &r);
+}
+
 void races_trial(const trial *t) {
-  run_race(t, 100000);
+  (t->collector->shares_only_frozen ? run_relay : run_race)(t, 100000);
 }
 
 void stressed_races_trial(const trial *t) {
-  run_race(t, 2000);
+  (t->collector->shares_only_frozen ? run_relay : run_race)(t, 2000);
 }

@@ -16,6 +16,7 @@ typedef struct {
   const char *name;  // as -Xgc: takes it
   bool collects;
   bool compacts;  // in the background, at the latest
+  bool shares_only_frozen;
 } checked_collector;
 
 typedef struct {

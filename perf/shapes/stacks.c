@@ -27,7 +27,9 @@ static void publish_lists(const shape_run *run, art_mutator *m, void *context) {
   own.m = m;
   for (int i = 0; i < LISTS_PER_THREAD; i++) {
     art_scope scope = art_scope_open(m);
-    art_handle_set(m, self->list, art_get(trial_new_list(&own, CELLS_PER_LIST)));
+    art_root list = trial_new_list(&own, CELLS_PER_LIST);
+    if (own.collector->shares_only_frozen) trial_did(m, art_freeze(m, art_get(list)));
+    art_handle_set(m, self->list, art_get(list));
     if (i == 0) meet(m, self->meeting);
     shape_expect_list(m, art_handle_get(m, self->neighbour->list), CELLS_PER_LIST);
     art_scope_close(m, scope);

@@ -1,4 +1,6 @@
 // fragment: an app that keeps a few objects on every page, and then goes to the background.
+#include <stdatomic.h>
+
 #include "perf/harness/resources.h"
 #include "perf/harness/sizes.h"
 #include "perf/workloads/workloads.h"
@@ -38,10 +40,12 @@ static bool run(art_mutator *m, const workload_types *types, tally *t) {
   art_root list = art_keep(m, NULL);
   if (!build(m, types, list)) return false;
   thin_out(m, list);
-  art_slots *lists = art_handle_get(m, types->results);
+  art_handle *result = art_handle_new(m, art_get(list), "result");
   size_t i = 0;
-  while (!art_compare_and_swap(m, lists, &lists->at[i], NULL, art_get(list))) i++;
-  return true;
+  while (result &&
+         !atomic_compare_exchange_strong(&types->results[i], &(art_handle *){NULL}, result))
+    i++;
+  return result;
 }
 
 // Returns how many there are.
@@ -58,9 +62,8 @@ static void finish(art_mutator *m, const workload_types *types, tally *t) {
   art_set_process_state(types->heap, ART_BACKGROUND);
   while (art_has_pending_work(types->heap)) workload_sleep_until(m, clock_now_ns() + NS_PER_MS);
   t->footprint.resident_after_bytes = resources_resident_bytes();
-  const art_slots *lists = art_handle_get(m, types->results);
-  for (size_t i = 0; i < lists->array.length; i++) {
-    size_t count = add_up(m, art_load(m, &lists->at[i]), t);
+  for (size_t i = 0; i < types->copies; i++) {
+    size_t count = add_up(m, art_handle_get(m, types->results[i]), t);
     t->footprint.live_bytes += count * art_instance_size(types->record, 0);
   }
 }

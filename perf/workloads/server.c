@@ -86,6 +86,7 @@ static bool serve(art_mutator *m, void *context, tally *t) {
   server *s = context;
   art_root reply = art_keep(m, NULL);
   service_worker w = service_join(&s->service);
+  if (!art_handle_get(m, s->table)) return false;  // KN lets threads share nothing that changes
   for (; w.request < s->service.requests; w.request += SERVER_THREADS) {
     uint64_t due_ns = service_due_ns(&s->service, w.request);
     workload_sleep_until(m, due_ns);

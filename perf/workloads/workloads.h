@@ -13,8 +13,9 @@ typedef struct {
   workload_load load;
   const art_type *bytes;
   const art_type *slots;
-  const art_type *record;  // defined from the workload's own spec
-  art_handle *results;     // if it has a `finish`: an array with an empty slot for each copy
+  const art_type *record;          // defined from the workload's own spec
+  _Atomic(art_handle *) *results;  // if it has a `finish`: an empty place for each copy
+  unsigned copies;
 } workload_types;
 
 typedef struct {

@@ -50,6 +50,12 @@ static cell *old_cell(fixture *f, art_mutator *m) {
   return art_get(kept);
 }
 
+WRONG_PROGRAM(a_store_into_a_frozen_object, "", "art_store at cell.next: the holder is frozen") {
+  art_root holder = new_list(f, m, 1);
+  art_freeze(m, art_get(holder));
+  art_store(m, art_get(holder), &((cell *)art_get(holder))->next, NULL);
+}
+
 WRONG_PROGRAM(a_value_held_without_a_root, ",gcstress",
               "artheap check: art_store at cell.next: the value is a stale 'bytes'. It was held "
               "across a collection without a root") {

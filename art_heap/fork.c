@@ -72,7 +72,7 @@ static void forget_other_threads(mutator *m) {
   for (mutator *other = threads_keep_only(&parts->threads, m), *next; other; other = next) {
     next = other->next;
     root_sets_orphan(&parts->root_sets, other);
-    worker_give_up_buffers(other->worker);
+    worker_give_up_all(other->worker);
     attachments_forget(other);
     free_mutator(other);
   }

@@ -63,8 +63,13 @@ void worker_give_up_buffers(worker *w) {
   remembered_set_flush(m->barriers->remembered, &m->log);
 }
 
-void worker_retire(worker *w) {
+void worker_give_up_all(worker *w) {
+  if (w->collector->ops->ownership) w->collector->ops->ownership->leave(w);
   worker_give_up_buffers(w);
+}
+
+void worker_retire(worker *w) {
+  worker_give_up_all(w);
   worker_block(w);
 }
 

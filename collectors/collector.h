@@ -129,6 +129,8 @@ typedef struct {
   bool (*freeze)(worker *w, void *root, size_t object_count);
   // For REQUEST_RELEASE, at a safepoint: collects the thread's own objects, and says what it found.
   void (*release_alone)(worker *w, art_cycle *cycle);
+  // For a thread that is detaching, or that the child of a fork does not have.
+  void (*leave)(worker *w);
 } ownership_hooks;
 
 typedef struct collector_class {
@@ -233,8 +235,10 @@ void worker_safepoint(worker *w);
 void worker_block(worker *w);
 void worker_unblock(worker *w);
 
-// Gives up the thread's memory and its log. Retiring also blocks it, for good.
+// Gives up the thread's memory and its log; and then the objects that it owns too. Retiring also
+// blocks it, for good.
 void worker_give_up_buffers(worker *w);
+void worker_give_up_all(worker *w);
 void worker_retire(worker *w);
 
 // Calls `take`, with the thread blocked if zeroing that much, or making room for it, would keep a

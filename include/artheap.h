@@ -222,7 +222,7 @@ uint32_t art_identity_hash(art_mutator *m, void *object);
 // ---- Slots. `holder` is the object that has the slot. Threads may race on a slot: a load sees a
 // whole value, and everything that was written to its object before the store.
 
-// These and the swaps neither collect nor fail.
+// These and the swaps never collect, and fail only under -Xgc:KN, as artheap/sharing.h says.
 ART_INLINE void *art_load(art_mutator *m, const art_slot *slot);
 ART_INLINE void art_store(art_mutator *m, void *holder, art_slot *slot, void *object);
 ART_INLINE art_value art_load_value(art_mutator *m, const art_slot *slot);

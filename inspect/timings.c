@@ -122,11 +122,11 @@ void timings_add_cycle(timings *t, const art_event *event, uint64_t slow_paths) 
     collector_timings *c = &totals->collectors[index];
     add_to_collector(c, &t->pauses[index], event);
     c->slow_paths += slow_paths - t->slow_paths;
-    for (size_t i = 0; i < t->pending.count; i++) {
+    for (size_t i = 0; !cycle->thread && i < t->pending.count; i++) {
       add_time(&c->phases, place_by_text(&c->phases, t->pending.at[i].name), t->pending.at[i]);
     }
   }
-  t->pending.count = 0;
+  if (!cycle->thread) t->pending.count = 0;  // a thread's own cycle has no phases
   t->slow_paths = slow_paths;
 }
 

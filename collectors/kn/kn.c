@@ -132,11 +132,10 @@ static bool tend_orphan(worker *w) {
 }
 
 // The thread is leaving; or this is the child of a fork, which it did not come along to.
-static size_t retire(worker *w) {
+static void leave(worker *w) {
   estate *e = estate_of(w);
   if (e && w->mutator->running) estate_release(e, w, NULL, TRIAL_NEVER);
   if (e) estate_abandon(w);
-  return counting_retire_allowance(w);
 }
 
 // ---- Weak objects
@@ -180,6 +179,7 @@ static const ownership_hooks ownership = {
     .read_handle = estate_read_handle,
     .freeze = components_freeze,
     .release_alone = release_alone,
+    .leave = leave,
 };
 
 const collector_class kotlin_native = {
@@ -191,6 +191,6 @@ const collector_class kotlin_native = {
     .allocate_quickly = allocate_quickly,
     .allocate = allocate,
     .allocate_non_moving = allocate,
-    .retire_buffers = retire,
+    .retire_buffers = counting_retire_allowance,
     RELEASE_POINT_OPERATIONS,
 };

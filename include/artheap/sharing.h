@@ -33,6 +33,9 @@ void art_parcel_free(art_parcel *parcel);
 art_status art_copy_graph(art_mutator *to, art_mutator *from, art_value value, art_value *copy);
 
 // ---- Freezing
+//
+// Under -Xgc:KN an object is its own thread's until it is frozen. A store into a frozen object, or one
+// that would share an object that is not, then does nothing but set art_last_error.
 
 // Makes the object and all that it reaches immutable for good; after a failure, none of them. The
 // program must not change a frozen object, nor one that is being frozen.

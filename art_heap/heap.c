@@ -24,6 +24,7 @@ static bool assemble(art_heap *heap, const art_config *config, art_error *error)
   if (!attachments_start()) return refused(error, "a thread-specific key");
   heap->collector = heap->options.collector->create(&heap->parts);
   if (!heap->collector) return refused(error, "memory for its collector");
+  heap->parts.collector = heap->collector;
   if (!cycles_init(heap, config, error)) return false;
   if (!recording_start(heap, error)) return false;
   tasks_resume(heap);

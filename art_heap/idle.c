@@ -60,6 +60,8 @@ static bool cycle_is_nearly_due(const art_heap *heap, size_t stride_bytes) {
   size_t used = heap_measure(heap).used_bytes, start = relaxed_load(&heap->cycles.start_bytes);
   size_t headroom = relaxed_load(&heap->collector->headroom_bytes);
   if (headroom) start = MIN(start, excess(pool_usable_bytes(&heap->parts.pool), headroom));
+  uint64_t due = relaxed_load(&heap->collector->due_allocated_bytes);
+  if (due) start = MIN(start, used + excess(due, relaxed_load(&heap->parts.allocated_bytes)));
   size_t settled = relaxed_load(&heap->idle.settled_bytes), room = excess(start, settled);
   return excess(used, settled) > room / 4 &&
          excess(start, used) <= MAX(room / 8, stride_bytes + stride_bytes / 2);

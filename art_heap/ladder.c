@@ -68,10 +68,17 @@ static bool blame_system(const request *r, uint64_t earlier_refusals) {
 
 // After a census, and before any other thread has changed the picture.
 static void explain(const request *r) {
-  const art_heap *heap = r->mutator->heap;
+  art_heap *heap = r->mutator->heap;
+  heap_parts *parts = &heap->parts;
   char why[384];
-  int length = give_reason(heap, r->bytes, why, sizeof why);
-  describe_census(&heap->parts.types, why + length, sizeof why - (size_t)length);
+  size_t length = (size_t)give_reason(heap, r->bytes, why, sizeof why);
+  if (heap_counting(heap)) {
+    threads_stop(&parts->threads, r->mutator);
+    take_census(parts);
+    length += describe_leaked_cycles(parts, why + length, sizeof why - length);
+    threads_resume(&parts->threads);
+  }
+  describe_census(&parts->types, why + length, sizeof why - length);
   set_error(r->mutator, r->bytes, why);
 }
 

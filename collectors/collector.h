@@ -38,7 +38,8 @@ typedef struct heap_parts {
   finalizer_set finalizers;
   watch_set destructible;
   intern_table interned;
-  checker *checker;  // NULL outside check mode
+  checker *checker;            // NULL outside check mode
+  const collector *collector;  // for a walk of the heap
   event_stream events;
   steering_clock clock;
   _Atomic uint64_t allocated_bytes;

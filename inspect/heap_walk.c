@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "inspect/leaked_cycles.h"
+
 // Without a trail, more unscanned objects than this wait in a bitmap, so that the walk's memory
 // does not depend on the shape of the heap.
 enum { MAX_UNSCANNED = 1 << 15 };
@@ -19,8 +21,7 @@ static bool granted(heap_walk *walk, bool has_memory) {
   return has_memory;
 }
 
-// Room for one more, or NULL with the walk stopped.
-static void *append(heap_walk *walk, walk_list *list, size_t item_bytes) {
+void *walk_append(heap_walk *walk, walk_list *list, size_t item_bytes) {
   if (list->count == list->capacity) {
     size_t capacity = MAX(2 * list->capacity, 1024);
     void *larger = reallocarray(list->items, capacity, item_bytes);
@@ -54,10 +55,10 @@ static void arrive(heap_walk *walk, void *object, const art_slot *slot) {
     }
   } else if (walk->root) {
     how = (arrival){object, NULL, walk->trail_roots.count};
-    found_root *root = append(walk, &walk->trail_roots, sizeof *root);
+    found_root *root = walk_append(walk, &walk->trail_roots, sizeof *root);
     if (root) *root = *walk->root;
   }
-  arrival *last = append(walk, &walk->arrivals, sizeof *last);
+  arrival *last = walk_append(walk, &walk->arrivals, sizeof *last);
   if (last) *last = how;
 }
 
@@ -67,6 +68,7 @@ static void follow(heap_walk *walk, const art_slot *slot) {
   bool is_new = !object_set_has(&walk->reached, object);
   if ((walk->meet && !walk->meet(walk, slot, is_new)) || !is_new) return;
   object_set_add(&walk->reached, object);
+  if (walk->cycles.count) walk->reached_bytes += object_bytes(walk_type_of(walk, object), object);
   arrive(walk, object, slot);
 }
 
@@ -77,7 +79,7 @@ static void follow_run(slot_run run, void *context) {
 // ---- References and ephemerons
 
 static void defer(heap_walk *walk, walk_list *list, size_t next) {
-  deferred *last = append(walk, list, sizeof *last);
+  deferred *last = walk_append(walk, list, sizeof *last);
   if (last) *last = (deferred){walk->holder, walk->holder_arrival, next};
 }
 
@@ -119,6 +121,18 @@ static void release_waiting(heap_walk *walk, const void *key) {
       link = &d->next;
     }
   }
+}
+
+const art_ephemeron *walk_next_waiting(const heap_walk *walk, const void *key, size_t *place) {
+  if (!walk->waiting.count || !(header_load(key) & HEADER_KEY)) return NULL;
+  const deferred *all = walk->waiting.items;
+  for (size_t next = *place ? all[*place - 1].next : *bucket_of(walk, key); next;
+       next = all[next - 1].next) {
+    const art_ephemeron *ephemeron = all[next - 1].holder;
+    *place = next;
+    if (art_unbox(ephemeron->weak.referent.bits) == key) return ephemeron;
+  }
+  return NULL;
 }
 
 static void scan_reference(heap_walk *walk, const art_reference *reference, bool is_soft) {
@@ -183,19 +197,43 @@ static void follow_if_strong(const found_root *root, void *context) {
   if (root->info.kind != ART_ROOT_FINALIZER) follow_root(root, context);
 }
 
+static void follow_soft(heap_walk *walk, size_t first) {
+  walk->hold = ART_HELD_SOFTLY;
+  for (size_t i = first; i < walk->soft.count; i++) {
+    deferred d = ((deferred *)walk->soft.items)[i];
+    follow_deferred(walk, d, &((weak_object *)d.holder)->referent);
+  }
+  drain(walk);
+}
+
 // Strongest first, so that an object's first path is the one to blame. Of two roots that hold the
 // same object, one with a name tells more.
 static void walk_by_strength(heap_walk *walk) {
   walk_roots(walk->parts, follow_if_named, walk);
   walk_roots(walk->parts, follow_if_strong, walk);
   drain(walk);
-  walk->hold = ART_HELD_SOFTLY;
-  for (size_t i = 0; i < walk->soft.count; i++) {
-    deferred d = ((deferred *)walk->soft.items)[i];
-    follow_deferred(walk, d, &((weak_object *)d.holder)->referent);
-  }
-  drain(walk);
+  follow_soft(walk, 0);
   walk->hold = ART_HELD_FOR_FINALIZER;
+}
+
+static void follow_cycle(heap_walk *walk, void *object, cycle_kind *kind) {
+  found_root *kept = walk_append(walk, &walk->cycles, sizeof *kept);
+  if (!kept) return;
+  *kept = (found_root){.info = {ART_ROOT_CYCLE, kind->name, 0, object}};
+  found_root root = *kept;
+  root.slot = &(art_slot){(uintptr_t)object | walk->parts->addresses.encoding.tag};
+  size_t before = walk->reached_bytes;
+  follow_root(&root, walk);
+  drain(walk);
+  kind->count++;
+  kind->bytes += walk->reached_bytes - before;
+}
+
+static void walk_cycles(heap_walk *walk) {
+  size_t soft_count = walk->soft.count;
+  walk->hold = ART_HELD_STRONGLY;
+  granted(walk, find_leaked_cycles(walk, follow_cycle));
+  follow_soft(walk, soft_count);
 }
 
 bool heap_walk_run(heap_walk *walk) {
@@ -203,6 +241,8 @@ bool heap_walk_run(heap_walk *walk) {
   if (walk->kind == WALK_SHORTEST) walk_by_strength(walk);
   walk_roots(walk->parts, follow_root, walk);
   drain(walk);
+  if (walk->kind != WALK_EVERY_SLOT && walk->parts->collector->ops->traits.leaks_cycles)
+    walk_cycles(walk);
   return !walk->lacked_memory;
 }
 
@@ -212,6 +252,8 @@ void heap_walk_destroy(heap_walk *walk) {
   pages_unmap(walk->waiting_by_key, buckets_bytes(walk));
   free(walk->arrivals.items);
   free(walk->trail_roots.items);
+  free(walk->cycles.items);
+  free(walk->cycle_kinds);
   free(walk->soft.items);
   free(walk->waiting.items);
 }

@@ -24,6 +24,15 @@ typedef struct {
   size_t count, capacity;
 } walk_list;
 
+// Leaked cycles that go through the same fields. The last kind stands for all the rest.
+enum { MAX_CYCLE_KINDS = 64 };
+
+typedef struct {
+  char name[128];  // such as "child.parent -> parent.child"
+  size_t count;
+  size_t bytes;  // with all else that they keep
+} cycle_kind;
+
 typedef struct heap_walk {
   heap_parts *parts;
   walk_kind kind;
@@ -40,6 +49,10 @@ typedef struct heap_walk {
   object_set reached;
   walk_list arrivals;     // yet to be scanned; a trail has them all, in order
   walk_list trail_roots;  // found_root
+  // Under a collector that leaks cycles, they are the last roots of all but WALK_EVERY_SLOT.
+  walk_list cycles;         // found_root, without its slot
+  cycle_kind *cycle_kinds;  // MAX_CYCLE_KINDS, or NULL
+  size_t reached_bytes;     // in cycles
 
   size_t holder_arrival, scanned;
   object_set overflow;
@@ -51,6 +64,12 @@ typedef struct heap_walk {
 // Returns false if the system refused memory. Destroy the walk either way.
 bool heap_walk_run(heap_walk *walk);
 void heap_walk_destroy(heap_walk *walk);
+
+// Room for one more, or NULL with the walk stopped.
+void *walk_append(heap_walk *walk, walk_list *list, size_t item_bytes);
+
+// The next of the ephemerons that were reached while `key` was not, or NULL. `place` starts at 0.
+const art_ephemeron *walk_next_waiting(const heap_walk *walk, const void *key, size_t *place);
 
 static inline const type_info *walk_type_of(const heap_walk *walk, const void *object) {
   return type_in_header(walk->parts->types.types, header_load(object));

@@ -90,6 +90,8 @@ static void put_root(const found_root *root, void *context) {
 static void each_root(dumper *d, void (*put_one)(const found_root *root, void *context)) {
   d->root_count = 0;
   walk_roots(d->walk.parts, put_one, d);
+  for (size_t i = 0; i < d->walk.cycles.count; i++)
+    put_one((found_root *)d->walk.cycles.items + i, d);
 }
 
 // ---- Objects

@@ -69,7 +69,7 @@ void walk_roots(heap_parts *parts, void (*found)(const found_root *root, void *c
 }
 
 void describe_root(const found_root *root, char *text, size_t text_bytes) {
-  char named[128] = "";
+  char named[160] = "";
   if (root->info.name) snprintf(named, sizeof named, " '%s'", root->info.name);
   switch (root->info.kind) {
     case ART_ROOT_SCOPE:
@@ -92,6 +92,9 @@ void describe_root(const found_root *root, char *text, size_t text_bytes) {
       break;
     case ART_ROOT_FINALIZER:
       snprintf(text, text_bytes, "a finalizer that is due");
+      break;
+    case ART_ROOT_CYCLE:
+      snprintf(text, text_bytes, "a leaked cycle%s", named);
       break;
   }
 }

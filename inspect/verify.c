@@ -15,6 +15,7 @@ typedef struct {
   art_value culprit;
   bool checks_logs;
   bitmap covered, logged;  // a bit for each word of the address space
+  uint32_t *counted;       // for every other word: the references met so far; NULL if none count
 } verifier;
 
 static size_t word_of(const verifier *v, const void *address) {
@@ -71,6 +72,20 @@ static bool should_be_logged(const verifier *v, const void *object) {
                       : !is_young(v->addresses, v->walk.holder);
 }
 
+static bool is_counted(const verifier *v, const art_slot *slot) {
+  const heap_walk *walk = &v->walk;
+  if (!walk->root)
+    return !walk_type_of(walk, walk->holder)->weakness ||
+           slot != &((weak_object *)walk->holder)->referent;
+  return !walk->root->info.thread;
+}
+
+static bool is_missing_from_count(const verifier *v, const art_slot *slot, const void *object) {
+  return v->counted && is_counted(v, slot) &&
+         ++v->counted[word_of(v, object) / 2] >
+             v->collector->ops->counting->count_of(v->collector, object);
+}
+
 static bool check_slot(heap_walk *walk, const art_slot *slot, bool is_new) {
   verifier *v = (verifier *)walk;
   void *object = art_unbox(slot->bits);
@@ -83,6 +98,12 @@ static bool check_slot(heap_walk *walk, const art_slot *slot, bool is_new) {
   if (should_be_logged(v, object) && !bitmap_get(&v->logged, word_of(v, slot))) {
     snprintf(problem, sizeof problem,
              "is a young '%s' that was stored without the barrier, art_store",
+             walk_type_of(&v->walk, object)->name);
+    report(v, slot, problem);
+  } else if (is_missing_from_count(v, slot, object)) {
+    snprintf(problem, sizeof problem,
+             "is a '%s' with more references than its count: one was stored without the barrier, "
+             "art_store, or put in a parked set",
              walk_type_of(&v->walk, object)->name);
     report(v, slot, problem);
   } else if (v->walk.root && v->walk.root->info.kind == ART_ROOT_PARKED) {
@@ -118,10 +139,13 @@ bool verify_heap(collector *c, art_error *error, art_value *culprit) {
                 .sound = true};
   size_t words = v.addresses->all.bytes / sizeof(art_slot);
   bool has_memory = bitmap_init(&v.covered, words) && bitmap_init(&v.logged, words);
+  size_t counted_bytes = words / 2 * sizeof *v.counted;
+  if (has_memory && c->ops->counting) has_memory = (v.counted = pages_map(counted_bytes));
   if (has_memory) note_logs(&v);
   if (!has_memory || !heap_walk_run(&v.walk))
     v.sound = fail(error, ART_SYSTEM_REFUSED, "no memory to verify the heap");
   heap_walk_destroy(&v.walk);
+  pages_unmap(v.counted, counted_bytes);
   bitmap_destroy(&v.covered);
   bitmap_destroy(&v.logged);
   *culprit = v.culprit;

@@ -11,6 +11,9 @@ typedef struct {
   size_t prefix_bytes;
   mark_bitmap starts;           // of the objects
   _Atomic size_t extent_bytes;  // none starts beyond this much of the arena
+  // For objects in so much of it, the stamps that roots give them. Carried by handshakes.
+  size_t zygote_bytes;
+  _Atomic uint32_t *zygote_stamps;
 } counted_space;
 
 // Returns false if the system refuses. Destroying is safe after that, and on a zeroed space.
@@ -29,6 +32,37 @@ typedef struct {
 // Both return how much went back to the arena.
 size_t counted_space_free(counted_space *space, void *object, dead_blocks *dead, stall *s);
 size_t counted_space_flush(counted_space *space, dead_blocks *dead, stall *s);
+
+// ---- The zygote, whose pages a release point should leave unwritten
+
+enum { LEAST_COUNTED_BLOCK_BYTES = 32 };
+
+// Between release points. If the system refuses the table, the stamps go in the objects after all.
+void counted_space_freeze(counted_space *space, stall *s);
+
+// NULL for an object outside it.
+static inline _Atomic uint32_t *zygote_stamp_of(const counted_space *space, const void *object) {
+  size_t offset = (size_t)((const char *)object - space->addresses.start);
+  return offset < space->zygote_bytes ? &space->zygote_stamps[offset / LEAST_COUNTED_BLOCK_BYTES]
+                                      : NULL;
+}
+
+// For an object that a root holds.
+static inline void counted_space_spare(const counted_space *space, const void *object,
+                                       uint64_t stamp) {
+  _Atomic uint32_t *apart = zygote_stamp_of(space, object);
+  if (apart) {
+    relaxed_store(apart, (uint32_t)stamp);
+  } else {
+    count_spare(object, stamp, 0);
+  }
+}
+
+static inline bool counted_space_spares(const counted_space *space, const void *object,
+                                        uint64_t state, uint64_t stamp) {
+  _Atomic uint32_t *apart = zygote_stamp_of(space, object);
+  return (state & STAMP_BITS) == stamp || (apart && relaxed_load(apart) == stamp);
+}
 
 // ---- While nothing is being taken or freed
 

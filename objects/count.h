@@ -81,10 +81,18 @@ static inline void count_list_push(count_list *list, const void *object) {
   list->first = record;
 }
 
+// Writes no link that is right already, so a list that is passed on in order dirties no page.
+static inline void count_list_append(count_list *list, const void *object) {
+  count_record *record = count_record_of(object);
+  count_record **link = list->first ? &list->last->next : &list->first;
+  if (*link != record) *link = record;
+  list->last = record;
+}
+
 // NULL if it is empty.
 static inline void *count_list_pop(count_list *list) {
   count_record *record = list->first;
-  if (record) list->first = record->next;
+  if (record) list->first = record == list->last ? NULL : record->next;
   return record ? record + 1 : NULL;
 }
 

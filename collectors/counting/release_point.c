@@ -34,7 +34,7 @@ static void spare_cells(art_visitor *visitor, art_slot *cells, size_t count) {
   uint64_t stamp = relaxed_load(&c->stamp);
   for (size_t i = 0; i < count; i++) {
     if (is_reference(c->collector.barriers.addresses, cells[i].bits))
-      count_spare(art_unbox(cells[i].bits), stamp, 0);
+      counted_space_spare(&c->space, art_unbox(cells[i].bits), stamp);
   }
   relaxed_add(&c->root_bytes, count * sizeof *cells);
   relaxed_add(&c->collector.work_units, count);
@@ -52,6 +52,7 @@ void release_point_spare_exposed_roots(worker *w) {
 
 void release_point_spare_own_roots(worker *w) {
   counting_hand_over(w);
+  worker_give_up_buffers(w);
   ((counting_worker *)w)->dropped = 0;
   roots_expose(w->mutator);
   spare_roots(w, w->mutator, SIZE_MAX);
@@ -118,7 +119,7 @@ static void finish(worker *w) {
   counting *c = counting_of(w);
   heap_parts *parts = c->collector.parts;
   art_cycle *cycle = &c->figures.cycle;
-  if (c->plan.freezes) arena_freeze(parts->arena, stall_of(w->mutator));
+  if (c->plan.freezes) counted_space_freeze(&c->space, stall_of(w->mutator));
   heap_size size = counting_size(&c->collector);
   if (c->plan.freezes) relaxed_store(&parts->zygote_bytes, size.used_bytes);
   cycle->after_bytes = size.used_bytes;

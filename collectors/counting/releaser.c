@@ -35,8 +35,8 @@ static void judge(releaser *r, void *object, stall *s) {
   do {
     if (state >= COUNT_ONE) {
       next = state - COUNT_LISTED;
-    } else if ((state & STAMP_BITS) == r->stamp) {
-      count_list_push(&r->spared, object);
+    } else if (counted_space_spares(r->space, object, state, r->stamp)) {
+      count_list_append(&r->spared, object);
       return;
     } else if ((state & COUNT_AWAITED) && releaser_has_finalizers(r, object, s)) {
       next = state - COUNT_LISTED + COUNT_DISOWNED + COUNT_ONE;

@@ -43,6 +43,7 @@ __attribute__((unused)) static const art_hprof_root art_hprof_roots[] = {
     {0x04, 4},  // a callback's: native stack
     {0x06, 4},  // a parked set's: thread block
     {0xFF, 0},  // a finalizer's: unknown
+    {0x05, 0},  // a leaked cycle: sticky class
 };
 
 // Types of value

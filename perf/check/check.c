@@ -18,6 +18,7 @@ const checked_collector checked_collectors[] = {
     {"SS", .collects = true, .compacts = true},
     {"Dalvik", .collects = true},
     {"Dart", .collects = true, .compacts = true},
+    {"ARC", .collects = true},
     {"NoGC", .collects = false},
     {0},
 };

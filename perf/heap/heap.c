@@ -18,6 +18,7 @@ static const char help[] =
     "Lists a heap dump's types by the bytes that they retain, or how that changed between two "
     "dumps.\n"
     "A program writes one with art_dump_heap, or at out of memory with -XX:HeapDumpPath=FILE.\n"
+    "For a dump made under -Xgc:ARC it also names the strong cycles that have leaked.\n"
     "\n"
     "  --path TARGET  show the shortest path from a root to a type's objects, or to an address\n"
     "  --from ROOT    with --path: start only from the roots of that name\n"

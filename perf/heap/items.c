@@ -202,8 +202,8 @@ static void read_object(dump_reader *r, unsigned tag) {
 void read_item(dump_reader *r, uint64_t segment_end) {
   unsigned tag = (unsigned)input_number(&r->in, 1);
   art_root_kind kind = ART_ROOT_SCOPE;
-  while (kind <= ART_ROOT_FINALIZER && art_hprof_roots[kind].tag != tag) kind++;
-  if (kind <= ART_ROOT_FINALIZER) {
+  while (kind <= ART_ROOT_CYCLE && art_hprof_roots[kind].tag != tag) kind++;
+  if (kind <= ART_ROOT_CYCLE) {
     read_root(r, kind);
   } else if (tag == ART_HPROF_CLASS) {
     read_class(r);

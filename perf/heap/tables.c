@@ -116,16 +116,67 @@ static void print_largest(const heap_dump *dump, const heap_sizes *sizes) {
   free(greatest);
 }
 
+// ---- Leaked cycles
+
+static int by_name(const void *a, const void *b) {
+  return strcmp(((const row *)a)->name, ((const row *)b)->name);
+}
+
+// A row for each name, whose `objects` are its cycles. Returns how many.
+static size_t find_cycles(const heap_dump *dump, const heap_sizes *sizes, row *rows) {
+  size_t count = 0, distinct = 0;
+  for (const dump_root *root = dump->roots; root != dump->roots + dump->root_count; root++) {
+    if (root->kind != ART_ROOT_CYCLE) continue;
+    rows[count++] =
+        (row){root->name ? root->name : "", 1, 0, (int64_t)sizes->retained_bytes[root->object]};
+  }
+  qsort(rows, count, sizeof *rows, by_name);
+  for (size_t i = 0; i < count; i++) {
+    if (distinct && by_name(&rows[distinct - 1], &rows[i]) == 0) {
+      rows[distinct - 1].objects++;
+      rows[distinct - 1].retained_bytes += rows[i].retained_bytes;
+    } else {
+      rows[distinct++] = rows[i];
+    }
+  }
+  qsort(rows, distinct, sizeof *rows, by_retained);
+  return distinct;
+}
+
+static void print_cycles(const row *rows, size_t count) {
+  printf("\n%10s  %12s  leaked strong cycle, which a weak reference would cure\n", "retained",
+         "cycles");
+  for (size_t i = 0; i < count; i++) {
+    print_cell(rows[i].retained_bytes, true, false);
+    print_cell(rows[i].objects, false, false);
+    puts(rows[i].name);
+  }
+}
+
+static json_t *json_of_cycles(const row *rows, size_t count) {
+  json_t *cycles = json_array();
+  for (size_t i = 0; i < count; i++) {
+    json_array_append_new(cycles, json_pack("{s:s,s:I,s:I}", "name", rows[i].name, "cycles",
+                                            (json_int_t)rows[i].objects, "retained_bytes",
+                                            (json_int_t)rows[i].retained_bytes));
+  }
+  return cycles;
+}
+
 // ---- Whole dumps
 
 void print_summary(const heap_dump *dump, const heap_sizes *sizes, size_t most, bool as_json) {
   row *rows = table_new(sizes->type_count, sizeof *rows);
   size_t count = find_changes(&(heap_sizes){0}, sizes, rows);
+  row *cycles = table_new(dump->root_count, sizeof *cycles);
+  size_t cycle_count = find_cycles(dump, sizes, cycles);
   if (as_json) {
     json_t *document = json_of(row_between((type_size){0}, sizes->all));
     json_object_update_new(
         document, json_pack("{s:I,s:I,s:I}", "references", (json_int_t)sizes->references, "roots",
                             (json_int_t)dump->root_count, "parts", (json_int_t)dump->part_count));
+    if (cycle_count)
+      json_object_set_new(document, "leaked_cycles", json_of_cycles(cycles, cycle_count));
     print_json(document, rows, count < most ? count : most);
   } else {
     printf("%s. Objects: %s. References: %s. Roots: %s.\n",
@@ -133,7 +184,9 @@ void print_summary(const heap_dump *dump, const heap_sizes *sizes, size_t most, 
            quantity_count(sizes->references).text, quantity_count(dump->root_count).text);
     if (count) print_rows(rows, count, most, false);
     if (count) print_largest(dump, sizes);
+    if (cycle_count) print_cycles(cycles, cycle_count);
   }
+  free(cycles);
   free(rows);
 }
 
@@ -161,7 +214,8 @@ void print_listing(const heap_dump *dump, const heap_sizes *sizes) {
                                       [ART_ROOT_STACK] = "stack",
                                       [ART_ROOT_CALLBACK] = "callback",
                                       [ART_ROOT_PARKED] = "parked",
-                                      [ART_ROOT_FINALIZER] = "finalizer"};
+                                      [ART_ROOT_FINALIZER] = "finalizer",
+                                      [ART_ROOT_CYCLE] = "cycle"};
   const dump_object *objects = dump->objects;
   for (uint32_t i = 0; i < dump->root_count; i++) {
     const dump_root *root = &dump->roots[i];

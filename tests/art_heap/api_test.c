@@ -220,7 +220,7 @@ EachCollector(api, statistics_agree_with_the_events) {
   art_stats stats = stats_of(f);
   cr_assert_eq(stats.allocated_bytes, 200000 * sizeof(cell) + 100 * MIB);
   cr_assert_eq(stats.young_cycles + stats.full_cycles, counts[ART_EVENT_CYCLE]);
-  cr_assert_eq(stats.pauses.count, counts[ART_EVENT_CYCLE] + root_pauses);
+  cr_assert_eq(stats.pauses.count, tested()->counting ? 0 : counts[ART_EVENT_CYCLE] + root_pauses);
   cr_assert_eq(root_pauses > 0, tested()->traits.logs_like_dalvik || tested()->traits.slides,
                "only Dalvik and a cycle that slides pause twice");
   cr_assert(stats.stalls.count == counts[ART_EVENT_STALL] && stats.stalls.count > 0);

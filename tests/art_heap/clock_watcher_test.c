@@ -35,6 +35,14 @@ static void watch_the_clock(art_mutator *m, scene *s) {
   s->stalled = art_thread_stalls(m);
 }
 
+// A release point waits for it, and nobody else does.
+static void lag_behind_a_release_point(fixture *f, mutator *m, scene *s) {
+  while (!atomic_load(&f->heap->collector->active)) sched_yield();
+  usleep(20000);
+  cr_assert(!atomic_load(&s->collected));
+  while (!atomic_load(&s->collected)) art_poll(&m->fast), sched_yield();
+}
+
 // It answers handshakes, but keeps the first pause waiting.
 static void lag(fixture *f, mutator *m, scene *s) {
   thread_list *threads = &f->heap->parts.threads;
@@ -59,7 +67,7 @@ static void play(fixture *f, art_mutator *m, unsigned role, void *context) {
   atomic_fetch_add(&s->arrived, 1);
   while (atomic_load(&s->arrived) < ROLES) sched_yield();
   if (role == WATCHER) watch_the_clock(m, s);
-  if (role == LAGGARD) lag(f, mutator_of(m), s);
+  if (role == LAGGARD) (counts() ? lag_behind_a_release_point : lag)(f, mutator_of(m), s);
   if (role != COLLECTOR) return;
   art_collect(m, ART_FULL);
   atomic_store(&s->collected, true);
@@ -72,7 +80,12 @@ EachCollector(clock_watcher, ledger_has_the_pause_that_a_late_thread_drew_out) {
   cr_assert_geq(s.stalled.ns[stall_cause_index(ART_STALL_PAUSE)], s.held_ns);
   art_stats stats = stats_of(f);
   cr_assert(s.longest_gap_ns >= s.held_ns && stats.stalls.max_ns >= s.held_ns);
-  cr_assert(stats.safepoints.max_ns >= s.held_ns && stats.safepoints.max_ns < stats.pauses.max_ns);
+  if (counts()) {
+    cr_assert(!stats.pauses.count && !s.stalled.ns[stall_cause_index(ART_STALL_PAUSE)]);
+  } else {
+    cr_assert(stats.safepoints.max_ns >= s.held_ns &&
+              stats.safepoints.max_ns < stats.pauses.max_ns);
+  }
   cr_assert_eq(stats.safepoints.count, stats.pauses.count);
   fixture_close(f);
 }

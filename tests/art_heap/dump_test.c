@@ -44,10 +44,15 @@ static void expect_everything(fixture *f) {
   bool collects = strcmp(stats_of(f).collector, "NoGC") != 0;
   cr_expect_str_eq(path_to_type(d, "finalizable"),
                    collects ? "a finalizer that is due\n  -> finalizable\n" : "none");
-  const char *dead[] = {"garbage", "weakly held", "phantom", "dead key", "dead value"};
+  const char *dead[] = {"garbage", "weakly held", "phantom"};
   for (size_t i = 0; i < COUNT_OF(dead); i++) cr_expect_eq(size_of_type(d, dead[i]).objects, 0);
-  cr_expect_eq(d->dump.root_count, 21U + collects);
-  cr_expect_eq(d->sizes.references, 22);
+  bool leaks = tested()->traits.leaks_cycles;  // that entry's value refers to its key
+  cr_expect_eq(size_of_type(d, "dead key").objects, leaks);
+  cr_expect_eq(size_of_type(d, "dead value").objects, leaks);
+  cr_expect(!leaks ||
+            strstr(path_to_type(d, "dead key"), "a leaked cycle 'cell.next -> ephemeron.value'"));
+  cr_expect_eq(d->dump.root_count, 21U + collects + leaks);
+  cr_expect_eq(d->sizes.references, leaks ? 26 : 22);
   cr_expect_eq(size_of_type(d, "note").objects, 3, "three types of one name");
   cr_expect_eq(size_of_type(d, "table").bytes, 32 + 32 + 5 * 24);
   cr_expect_eq(size_of_type(d, "table").retained_bytes, 32 + 32 + 5 * 24 + 3 * 8);

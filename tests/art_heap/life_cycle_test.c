@@ -486,8 +486,9 @@ PROMISE(idle_time_finishes_a_cycle_and_is_no_stall, BY_HAND) {
 PROMISE(idle_time_ends_before_a_long_cycle_does, "-XX:GcSeed=1") {
   if (!tested()->traits.is_concurrent) return;
   f->cell = small_cell;
-  new_list(f, f->m, LIST_BYTES / sizeof(cell));
+  art_root list = new_list(f, f->m, LIST_BYTES / sizeof(cell));
   art_collect(f->m, ART_YOUNG);
+  if (counts()) art_set(list, NULL);  // whose work is the dead, and not the living
   begin_cycle(f, ART_FULL);
   uint64_t start_ns = steering_now(&f->heap->parts.clock);
   art_idle(f->m, 0);

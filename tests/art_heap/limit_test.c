@@ -29,10 +29,15 @@ static fixture *open_with_limit(size_t limit_bytes, const char *options) {
   return f;
 }
 
+// Counting fills the barrier table, which is otherwise mostly untouched.
+static size_t table_bytes(void) {
+  return counts() ? ART_TABLE_BYTES : 0;
+}
+
 static void expect_peak_within(size_t limit_bytes) {
   if (!shows_own_memory()) return;
   size_t peak = process_status("VmHWM") * KIB - runner_bytes,
-         bound = limit_bytes / 100 * 106 + 8 * MIB;
+         bound = limit_bytes / 100 * 106 + 8 * MIB + table_bytes();
   cr_assert_leq(peak, bound, "%zu KiB were resident, over %zu KiB", peak / KIB, bound / KIB);
 }
 
@@ -45,7 +50,8 @@ typedef struct {
 // Keeps 80% of the limit alive, and replaces it at random, which leaves every region part empty.
 static void replace_at_random(fixture *f, art_mutator *m, unsigned index, void *context) {
   const churn *c = context;
-  size_t count = c->limit_bytes / 100 * 80 / c->threads / (c->object_bytes + sizeof(art_slot));
+  size_t count =
+      c->limit_bytes / 100 * 80 / c->threads / (footprint(c->object_bytes) + sizeof(art_slot));
   if (!count) abort();
   size_t payload = c->object_bytes - sizeof(art_array);
   art_root table = art_keep(m, art_new_array(m, f->slots, count));
@@ -93,7 +99,7 @@ EachCollector(limit, holds_when_memory_moves_between_the_spaces) {
   for (size_t round = 0; round < (is_brief() ? 3 : 6); round++) {
     art_scope scope = art_scope_open(f->m);
     if (round % 3 == 0) {
-      new_list(f, f->m, scaled(80 * MIB) / sizeof(cell));
+      new_list(f, f->m, scaled(80 * MIB) / footprint(sizeof(cell)));
     } else {
       art_bytes *big = round % 3 == 1 ? art_new_array(f->m, f->bytes, big_bytes)
                                       : art_new_array(f->m, f->slots, big_bytes / 8);
@@ -119,13 +125,15 @@ static size_t fill(fixture *f, art_mutator *m, art_root list) {
 EachCollector(limit, a_full_heap_says_why_and_works_again_once_something_is_dropped) {
   const size_t limit_bytes = scaled(32 * MIB);
   const char *limit = is_brief() ? "growth limit 8388608" : "growth limit 33554432";
-  const char *most = is_brief() ? "Most is held by cell (" : "Most is held by cell (3";
+  const char *most = is_brief() ? "Most is held by cell ("
+                     : counts() ? "Most is held by cell (2"
+                                : "Most is held by cell (3";
   fixture *f = open_with_limit(limit_bytes, "");
   art_root list = art_keep(f->m, NULL);
   art_keep(f->m, art_new_array(f->m, f->bytes, 100 * KIB));
   for (size_t round = 0; round < 2; round++) {
     size_t count = fill(f, f->m, list);
-    cr_assert_geq(count * sizeof(cell), limit_bytes - MIB - MIB / 4);
+    cr_assert_geq(count * footprint(sizeof(cell)), limit_bytes - MIB - MIB / 4);
     cr_assert_eq(art_last_error(f->m)->status, ART_OUT_OF_MEMORY);
     const char *message = art_last_error(f->m)->message;
     cr_assert(strstr(message, "Failed to allocate a 32 byte allocation with "), "%s", message);
@@ -177,15 +185,17 @@ EachCollector(limit, defaults_to_a_quarter_of_memory_and_a_small_program_stays_s
   new_list(f, f->m, 10000);
   make_garbage(f, f->m, scaled(500 * MIB));
   // Garbage that is born marked outlives its cycle, and the target is twice what is left.
-  bool marks_ahead = tested()->traits.is_concurrent && !tested()->traits.has_read_barrier;
+  bool marks_ahead =
+      tested()->traits.is_concurrent && !tested()->traits.has_read_barrier && !counts();
   cr_assert_leq(stats_of(f).mean_used_bytes, (marks_ahead ? 6 : 3) * MIB);
-  if (shows_own_memory()) cr_assert_leq(process_status("VmHWM"), before + 6 * KIB);
+  if (shows_own_memory())
+    cr_assert_leq(process_status("VmHWM"), before + 6 * KIB + table_bytes() / KIB);
   fixture_close(f);
 }
 
 EachCollector(limit, the_target_follows_the_live_data_up_and_down) {
   fixture *f = fixture_open("-Xmx1g");
-  art_root list = new_list(f, f->m, scaled(40 * MIB) / sizeof(cell));
+  art_root list = new_list(f, f->m, scaled(40 * MIB) / footprint(sizeof(cell)));
   art_collect(f->m, ART_FULL);
   cr_assert_float_eq((double)stats_of(f).target_bytes / MIB, (double)scaled(80), 2);
   art_set(list, NULL);

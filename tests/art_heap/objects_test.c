@@ -89,7 +89,7 @@ EachCollector(non_moving, objects_count_against_the_limit_and_are_collected) {
   while (art_get(art_keep(f->m, art_new_non_moving(f->m, f->bytes, 1000 - 24)))) count++;
   cr_assert(count > 6 * KIB && count <= 8 * KIB, "%zu", count);
   art_scope_close(f->m, scope);
-  new_list(f, f->m, 6 * MIB / sizeof(cell));
+  new_list(f, f->m, 6 * MIB / footprint(sizeof(cell)));
   fixture_close(f);
 }
 

@@ -39,8 +39,9 @@ static bool is_cleared(art_root reference) {
   return art_reference_refers_to(m, art_get(reference), NULL);
 }
 
-static void step_until(const char *phase) {
-  while (strcmp(last_event(f, ART_EVENT_PHASE)->phase, phase) != 0) step_cycle(f);
+// A collector that counts has then seen the roots, and has yet to judge anything.
+static void step_past_the_trace(void) {
+  while (strcmp(step_cycle(f), counts() ? "roots" : "trace") != 0) continue;
 }
 
 static void count_run(art_mutator *self, void *object, void *context) {
@@ -105,10 +106,12 @@ EachCollector(references, reading_after_the_trace_gives_null_at_once_and_still_f
   art_root weak = refer(ART_WEAK, object, &queue);
   art_set(object, NULL);
   begin_cycle(f, ART_YOUNG);
-  step_until("trace");
-  cr_assert(!is_cleared(weak) && !get(weak) && is_cleared(weak));
+  step_past_the_trace();
+  // Under counting it can be read up to the moment of its death, and then outlives this cycle.
+  cr_assert(!is_cleared(weak) && !get(weak) == !counts() && is_cleared(weak) == !counts());
   cr_assert_eq(cycles_of(f), 0);
   finish_cycle(f);
+  if (counts()) cr_assert(!is_cleared(weak) && art_collect(m, ART_FULL) == ART_OK);
   cr_assert_eq(art_queue_poll(m, art_get(queue)), art_get(weak));
 }
 
@@ -187,8 +190,13 @@ EachCollector(finalizers, a_chain_becomes_due_in_one_cycle_and_runs_as_many_as_a
   art_set(list, NULL);
   art_collect(m, ART_FULL);
   cr_assert(art_wait_for_finalizers(m, UINT64_MAX));
-  cr_assert_eq(art_run_finalizers(m, 30), 30);
-  cr_assert_eq(art_run_finalizers(m, SIZE_MAX), 70);
+  // Under counting each holds the next until its own has run.
+  cr_assert_eq(art_run_finalizers(m, 30), counts() ? 1 : 30);
+  cr_assert_eq(art_run_finalizers(m, SIZE_MAX), counts() ? 0 : 70);
+  for (size_t i = 1; counts() && i < 100; i++) {
+    art_collect(m, ART_FULL);
+    cr_assert_eq(art_run_finalizers(m, SIZE_MAX), 1);
+  }
   cr_assert_eq(finalized, 100);
 }
 
@@ -204,7 +212,7 @@ EachCollector(finalizers, one_that_is_due_can_run_in_the_middle_of_a_cycle) {
   art_set(object, NULL);
   art_collect(m, ART_YOUNG);
   begin_cycle(f, ART_FULL);
-  step_until("trace");
+  step_past_the_trace();
   cr_assert_eq(art_run_finalizers(m, 1), 1);
   finish_cycle(f);
   expect_list(m, art_get(revived), 50);
@@ -274,6 +282,12 @@ EachCollector(ephemerons, value_lives_as_long_as_the_key_even_if_it_refers_to_th
 
   art_set(key, NULL);
   art_collect(m, ART_FULL);
+  if (counts()) {  // that is a strong cycle, until the program breaks it
+    v = art_unbox(art_ephemeron_value(m, art_get(e)));
+    cr_assert_eq(art_load(m, &v->next), art_ephemeron_key(m, art_get(e)));
+    art_store(m, v, &v->next, NULL);
+    art_collect(m, ART_FULL);
+  }
   art_ephemeron_set(m, art_get(e), 5);
   cr_assert(!art_ephemeron_key(m, art_get(e)) && !art_ephemeron_value(m, art_get(e)));
   cr_assert(is_cleared(weak_value));
@@ -371,7 +385,7 @@ EachCollector(interning, entry_outlasts_finalization_and_can_be_found_throughout
   art_add_finalizer(m, h, revive, &holder);
   art_set(s, NULL), art_set(holder, NULL);
   begin_cycle(f, ART_FULL);
-  step_until("trace");
+  step_past_the_trace();
   art_set(s, find("name"));
   finish_cycle(f);
   art_run_finalizers(m, 1);

@@ -148,11 +148,13 @@ EachCollector(art_faults, program_can_allocate_while_the_originals_and_copies_fi
   art_root list = new_list(f, f->m, count);
   run_plan(f, young_plan);
   begin_plan(f, MOVING_PLAN);
-  while (current_phase(f) < PHASE_BURY) step_cycle(f);
+  while (!counts() && current_phase(f) < PHASE_BURY) step_cycle(f);
   worker *w = mutator_of(f->m)->worker;
   for (size_t made = 0; made < 3 * MIB; made += KIB) {
     // Unlike art_new_array, this takes no step and has no second try.
-    if (!tested()->allocate(w, type_info_of(f->bytes), KIB)) cr_assert_fail("after %zu", made);
+    art_array *array = tested()->allocate(w, type_info_of(f->bytes), KIB);
+    if (array) *array = (art_array){f->bytes->header, KIB - sizeof *array};
+    if (!array) cr_assert_fail("after %zu", made);
   }
   finish_cycle(f);
   cr_assert_eq(f->last_cycle.copied_bytes > 5 * MIB, can_move() && !tested()->traits.slides);
@@ -199,8 +201,9 @@ static void keep_some_garbage_for_a_while(const char *policy) {
     all += e->kind == ART_EVENT_CYCLE;
     full += e->kind == ART_EVENT_CYCLE && e->cycle.kind == ART_FULL;
   }
-  cr_assert(full > 0 && all < ROUNDS * (10 * KIB) / (256 * KIB), "%s: %zu of %zu cycles were full",
-            policy, full, all);
+  size_t least_interval = counts() ? 128 * KIB : 256 * KIB;
+  cr_assert(full > 0 && all < ROUNDS * (10 * KIB) / least_interval,
+            "%s: %zu of %zu cycles were full", policy, full, all);
   fixture_close(f);
 }
 
@@ -227,6 +230,10 @@ EachCollector(art_faults, clearing_beats_the_collectors_write_of_the_moved_refer
   to_clear =
       art_handle_new(f->m, art_reference_new(f->m, ART_WEAK, art_get(object), NULL, 0), NULL);
   own_operations(f)->survivor = clear_then_judge;
+  if (counts()) {  // nothing is written back, so any moment in a release point will do
+    begin_cycle(f, ART_FULL);
+    art_reference_clear(f->m, art_handle_get(f->m, to_clear));
+  }
   compact(f->m);
   own_operations(f)->survivor = tested()->survivor;
   cr_assert_null(art_reference_get(f->m, art_handle_get(f->m, to_clear)));

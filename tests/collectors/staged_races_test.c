@@ -1,4 +1,6 @@
 // The races that docs/cycle.md argues about, each made to happen.
+#include <string.h>
+
 #include "art_heap/heap.h"
 #include "tests/support/staging.h"
 
@@ -119,6 +121,9 @@ static void begin_full_cycle(void) {
 
 static void step_to(cycle_phase phase) {
   begin_full_cycle();
+  // A release point waits for threads only before it has their roots, and sweeps after.
+  while (counts() && phase == PHASE_SWEEP && strcmp(step_cycle(f), "roots") != 0) continue;
+  if (counts()) return;
   while (current_phase(f) < phase) step_cycle(f);
   cr_assert_eq(current_phase(f), phase);
 }
@@ -155,15 +160,18 @@ EachCollector(late_thread, keeps_an_object_from_being_revived_for_its_finalizer)
   art_add_finalizer(f->m, new_cell(f, f->m, 1), do_nothing, NULL);
   step_to(PHASE_CLEAR_WEAK);
   pthread_t late = step_beside_a_late_thread(NULL);
-  cycle_phase held_in = current_phase(f);
+  bool held =
+      counts() ? !finalizers_any_due(&f->heap->parts.finalizers) : current_phase(f) == PHASE_REVIVE;
   let_it_go_and_finish(late);
-  cr_assert_eq(held_in, PHASE_REVIVE);
+  cr_assert(held);
   cr_assert_eq(art_run_finalizers(f->m, SIZE_MAX), 1);
 }
 
 // Its barrier may be about to read the header, or the mark, of an object that is dead or has moved.
 EachCollector(late_thread, keeps_memory_from_being_freed) {
-  make_garbage(f, f->m, 2 * MIB);
+  art_root list = new_list(f, f->m, 2 * MIB / sizeof(cell));
+  finish_cycle(f);
+  art_set(list, NULL);
   step_to(PHASE_BURY);
   pthread_t late = step_beside_a_late_thread(NULL);
   size_t used_bytes = stats_of(f).used_bytes;

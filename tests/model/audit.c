@@ -7,6 +7,7 @@
 #include "art_heap/heap.h"
 #include "mutators/ledger.h"
 #include "objects/unmoved.h"
+#include "tests/model/counts.h"
 
 // Nothing here collects, so plain pointers will do.
 typedef struct {
@@ -140,7 +141,7 @@ static void expect_no_garbage(const census *c) {
   expect(stats_of(w->fixture).external_bytes == c->mortals * MORTAL_EXTERNAL_BYTES,
          "the external bytes are not those of the living");
   char difference[128];
-  size_t live_bytes = w->fixture->last_cycle.live_bytes;
+  size_t live_bytes = counts() ? counted_bytes(c->m) : w->fixture->last_cycle.live_bytes;
   snprintf(difference, sizeof difference, "two full cycles left %zu bytes alive, and not %zu",
            live_bytes, c->bytes);
   expect(live_bytes == c->bytes, difference);
@@ -157,6 +158,51 @@ static void tidy_and_collect(world *w, art_mutator *m) {
   stall_forget(mutator_of(m));
 }
 
+// ---- Under counting, a finalizer or a queue holds what comes after it for one more cycle
+
+static void settle(world *w, art_mutator *m) {
+  for (bool more = true; more;) {
+    tidy_and_collect(w, m);
+    art_queue *queue = art_handle_get(m, w->queue);
+    more = finalizers_any_due(&w->model.heap->parts.finalizers) || art_load(m, &queue->first);
+  }
+}
+
+static void forget_reached(census *c) {
+  for (size_t i = 0; i < c->count; i++) c->reached[i]->shadow->is_reached = false;
+  free(c->reached);
+}
+
+// Each is still whole, since a weak reference might have led to it.
+static void empty_leaked(art_mutator *m, object *o) {
+  object_check(m, o);
+  for (size_t i = 0; i < edge_count(o->shadow); i++) {
+    object_follow(m, o, i);
+    object_link(m, o, i, 0, NULL);
+  }
+  art_store_value(m, o, &o->contested, 0);
+  art_store_value(m, o, &o->weak, 0);
+  o->shadow->weak = (weak_edge){0};
+}
+
+// With exact counts, and none at zero, all the garbage that is left hangs from cycles. The program
+// breaks them, and then the audit is that of any collector.
+static void break_cycles(world *w, art_mutator *m) {
+  expect_exact_counts(m);
+  census c = {.world = w, .m = m};
+  reach_all(&c);
+  for (void *any = NULL; (any = next_counted(m, any));) {
+    if (is_modelled(m, any) && !shadow_of(any)->is_reached) empty_leaked(m, any);
+  }
+  for (size_t i = 0; i < c.count; i++) {
+    weak_edge *e = &c.reached[i]->shadow->weak;
+    if (e->kind != EPHEMERON || !e->referent || e->referent->is_reached) continue;
+    art_ephemeron_set(m, art_load(m, &c.reached[i]->weak), 0);
+    e->value = NULL;
+  }
+  forget_reached(&c);
+}
+
 size_t audit(world *w, size_t other_bytes) {
   art_heap *heap = w->model.heap;
   census c = {.world = w, .m = w->fixture->m, .bytes = other_bytes};
@@ -166,11 +212,15 @@ size_t audit(world *w, size_t other_bytes) {
   expect_ok(c.m, art_verify(c.m));  // and no cycle is running after it
 
   w->stage = SETTLING;
-  for (int i = 0; i < 2 && heap_collects(heap); i++) tidy_and_collect(w, c.m);
+  for (int i = 0; i < 2 && heap_collects(heap) && !counts(); i++) tidy_and_collect(w, c.m);
+  if (tested()->traits.leaks_cycles) {
+    settle(w, c.m);
+    break_cycles(w, c.m);
+  }
+  if (counts()) settle(w, c.m);
   reach_all(&c);
   if (heap_collects(heap)) expect_no_garbage(&c);
-  for (size_t i = 0; i < c.count; i++) c.reached[i]->shadow->is_reached = false;
-  free(c.reached);
+  forget_reached(&c);
   w->stage = PLAYING;
 
   art_block(c.m);

@@ -184,17 +184,18 @@ void play(scenario s) {
   world w;
   world_open(&w, &s);
   fixture *f = w.fixture;
-  art_root ballast = new_list(f, f->m, s.ballast_bytes / sizeof(cell));
+  size_t ballast_cells = s.ballast_bytes / footprint(sizeof(cell));
+  art_root ballast = new_list(f, f->m, ballast_cells);
   uint64_t operations = 0;
   for (uint64_t round = 0; round < rounds; round++) {
     seed = scramble(seed + 1);
     seed_delays(seed, round);
     operations += play_round(&w, &s, steps_each, seed);
     // Or a long game could fill a roomy heap.
-    if (audit(&w, s.ballast_bytes) > 4 * MIB) drop_shared(&w, f->m);
+    if (audit(&w, ballast_cells * sizeof(cell)) > 4 * MIB) drop_shared(&w, f->m);
   }
   delays_seed(0);
-  expect_list(f->m, art_get(ballast), s.ballast_bytes / sizeof(cell));
+  expect_list(f->m, art_get(ballast), ballast_cells);
   art_set(ballast, NULL);
   world_close(&w);
   record_totals(operations, cycles_of(f), rounds + 1, all_delays_made() - delays_before);

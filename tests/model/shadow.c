@@ -96,6 +96,11 @@ object *object_new(model *all, art_mutator *m, shape kind, size_t length, bool n
   return o;
 }
 
+bool is_modelled(art_mutator *m, const void *any) {
+  const type_info *type = type_info_of(art_type_of(m, any));
+  return type->field_count && strcmp(type->fields[0].name, "weak") == 0;
+}
+
 void object_check(art_mutator *m, const object *o) {
   if (!o) return;
   art_check(m, o);

@@ -91,6 +91,9 @@ object *object_new(model *all, art_mutator *m, shape kind, size_t length, bool n
 
 // ---- None of these collects.
 
+// Whether any object of the heap's is one of these.
+bool is_modelled(art_mutator *m, const void *any);
+
 void object_check(art_mutator *m, const object *o);
 
 // The edge for a value, which refers to `target` or is no reference.

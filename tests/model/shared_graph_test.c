@@ -72,7 +72,7 @@ static void play_any_scenario(uint64_t variation) {
   s.is_compacted = next_random(r) % 8 == 0;
   const char *size = s.features & TIGHT ? ONE_OF(r, "-Xmx3m", "-Xmx5m") : "-Xmx96m";
   const char *helpers =
-      tested() == all_collectors[0] ? "-XX:ConcGCThreads=1" : "-XX:ParallelGCThreads=2";
+      tested() == all_collectors[0] || counts() ? "-XX:ConcGCThreads=1" : "-XX:ParallelGCThreads=2";
   const char *threads =
       ONE_OF(r, "", "-XX:GcThreads=0", "-XX:GcThreads=2", "-XX:GcSeed=3", helpers);
   const char *policy = ONE_OF(r, "paced", "paced", "art", "fixed", "proportional", "membalancer");

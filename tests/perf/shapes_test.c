@@ -76,6 +76,7 @@ UNDER(MS)
 UNDER(SS)
 UNDER(Dalvik)
 UNDER(Dart)
+UNDER(ARC)
 
 Test(shapes, keep_their_data_under_NoGC) {
   run_all("NoGC");

@@ -131,7 +131,10 @@ void begin_cycle(fixture *f, art_cycle_kind kind) {
 
 const char *step_cycle(fixture *f) {
   f->heap->collector->ops->work(mutator_of(f->m)->worker, 0);
-  return last_event(f, ART_EVENT_PHASE)->phase;
+  for (size_t i = f->event_count; i-- > 0;) {
+    if (f->events[i].kind == ART_EVENT_PHASE) return f->events[i].phase;
+  }
+  return "";
 }
 
 void finish_cycle(fixture *f) {

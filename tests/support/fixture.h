@@ -44,7 +44,8 @@ typedef struct {
 #else
 #define UNDER_THE_OTHERS(suite, name) \
   UNDER(CMS, suite, name)             \
-  UNDER(Dalvik, suite, name) UNDER(MS, suite, name) UNDER(SS, suite, name) UNDER(Dart, suite, name)
+  UNDER(Dalvik, suite, name)          \
+  UNDER(MS, suite, name) UNDER(SS, suite, name) UNDER(Dart, suite, name) UNDER(ARC, suite, name)
 #endif
 
 #define UNDER(collector, suite, name)     \
@@ -57,6 +58,15 @@ const collector_class *tested(void);
 
 static inline bool can_move(void) {
   return tested()->traits.copies || tested()->traits.has_compactor;
+}
+
+static inline bool counts(void) {
+  return tested()->traits.counts_references;
+}
+
+// What an object takes of the limit, if it is not far above 128 bytes. A count goes before it.
+static inline size_t footprint(size_t bytes) {
+  return counts() ? round_up(bytes + 16, 16) : bytes;
 }
 
 fixture *fixture_open(const char *options);

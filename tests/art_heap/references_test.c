@@ -41,7 +41,8 @@ static bool is_cleared(art_root reference) {
 
 // A collector that counts has then seen the roots, and has yet to judge anything.
 static void step_past_the_trace(void) {
-  while (strcmp(step_cycle(f), counts() ? "roots" : "trace") != 0) continue;
+  const char *phase = counts() ? "" : last_event(f, ART_EVENT_PHASE)->phase;
+  while (strcmp(phase, counts() ? "roots" : "trace") != 0) phase = step_cycle(f);
 }
 
 static void count_run(art_mutator *self, void *object, void *context) {
@@ -313,6 +314,7 @@ static uint64_t work_for_chain(size_t length) {
   art_set(first, NULL);
   art_collect(m, ART_FULL);
   cr_assert(is_cleared(last));
+  if (counts()) units = f->heap->collector->work_units;  // whose work is the dead
   art_scope_close(m, scope);
   return units;
 }

@@ -160,8 +160,8 @@ EachCollector(late_thread, keeps_an_object_from_being_revived_for_its_finalizer)
   art_add_finalizer(f->m, new_cell(f, f->m, 1), do_nothing, NULL);
   step_to(PHASE_CLEAR_WEAK);
   pthread_t late = step_beside_a_late_thread(NULL);
-  bool held =
-      counts() ? !finalizers_any_due(&f->heap->parts.finalizers) : current_phase(f) == PHASE_REVIVE;
+  bool held = counts() ? !finalizers_any_due(&f->heap->parts.finalizers, mutator_of(f->m))
+                       : current_phase(f) == PHASE_REVIVE;
   let_it_go_and_finish(late);
   cr_assert(held);
   cr_assert_eq(art_run_finalizers(f->m, SIZE_MAX), 1);

@@ -46,7 +46,10 @@ meets_its_expectations() {
   shift
   error=$(grep -n '// expect runtime error: ' "$program")
   artlox_gives "$([ -n "$error" ] && echo 70 || echo 0)" "$@" "$program"
-  sed -n 's|.*// expect: ||p' "$program" | diff - "$work/stdout" || fail "wrong output"
+  other='s| // where cycles leak: .*||'
+  [ "${1-}" != -Xgc:ARC ] || other='s|expect: .* // where cycles leak: |expect: |'
+  sed -n -e "$other" -e 's|.*// expect: ||p' "$program" |
+    diff - "$work/stdout" || fail "wrong output"
   if [ -n "$error" ]; then
     shows stderr "${error#*// expect runtime error: }"
     shows stderr "[line ${error%%:*}]"
@@ -202,19 +205,36 @@ million_node_list_survives_collections() {
   printed 1000000
 }
 
+# A class and its shapes are a cycle.
 garbage_fits_in_a_small_heap() {
-  source_gives 0 "$NODE"'
+  with_a_class='
     fun churn(text) {
       class Local < Node { get() { return text; } }
       return Local(nil).get;
-    }
+    }'
+  if [ "${ARTHEAP_OPTIONS-}" = -Xgc:ARC ]; then
+    churn_gives 70 "$with_a_class"
+    shows stderr 'Strong cycles have leaked'
+    shows stderr 'Class.empty_shape -> Shape.class'
+    churn_gives 0 'class Local < Node { get() { return this.next; } }
+      fun churn(text) {
+        for (var i = 0; i < 8; i = i + 1) Local(nil).get;
+        return Local(text).get;
+      }'
+  else
+    churn_gives 0 "$with_a_class"
+  fi
+  printed true
+}
+
+churn_gives() {
+  source_gives "$1" "$NODE$2"'
     var text = "";
     for (var i = 0; i < 5000; i = i + 1) {
       text = churn(text + "x")();
       for (var j = 0; j < 20; j = j + 1) churn(nil);
     }
     print heapStat("allocatedBytes") > 10 * heapStat("limitBytes");' -Xmx4m
-  printed true
 }
 
 full_heap_is_a_runtime_error() {

@@ -164,7 +164,8 @@ static void settle(world *w, art_mutator *m) {
   for (bool more = true; more;) {
     tidy_and_collect(w, m);
     art_queue *queue = art_handle_get(m, w->queue);
-    more = finalizers_any_due(&w->model.heap->parts.finalizers) || art_load(m, &queue->first);
+    more = finalizers_any_due(&w->model.heap->parts.finalizers, mutator_of(m)) ||
+           art_load(m, &queue->first);
   }
 }
 

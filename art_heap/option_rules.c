@@ -91,7 +91,8 @@ static bool settle_threads(option_draft *draft, art_error *error) {
   // On one core a daemon could only take turns with the program, in turns far longer than a slice.
   if (!is_given && !wanted && !o->seeded) o->shared_cores = machine_cores();
   if (!is_given) o->gc_threads = wanted ? wanted : o->shared_cores > 1;
-  o->parallel_pauses = draft->parallel_threads;
+  o->parallel_pauses =
+      draft->parallel_threads || (o->collector->traits.is_parallel && o->gc_threads);
   if (o->check && !o->patience_ns) o->patience_ns = CHECK_MODE_PATIENCE_NS;
   return true;
 }

@@ -88,6 +88,7 @@ typedef struct {
   bool copies;            // in ordinary cycles, and so can keep a region from being copied
   bool slides;            // old objects together, in place of copying them
   bool is_concurrent;     // traces while the program runs
+  bool is_parallel;       // collector threads help in its pauses, without being asked to
   bool blocks_at_target;  // a thread that takes the heap past its target waits for a whole cycle
   bool has_compactor;     // apart from its ordinary cycles
   bool has_large_space;

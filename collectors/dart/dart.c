@@ -9,8 +9,8 @@
 #define FRAGMENTED_SHARE 0.25
 
 // A forecast of that pause, on the slow side: it visits what the marking did, and moves the bytes.
-#define SLIDE_NS_PER_MARKING_NS 2.0
-#define SLIDE_NS_PER_BYTE 0.5
+#define SLIDE_NS_PER_MARKING_NS 1.5
+#define SLIDE_NS_PER_BYTE 0.25
 
 extern const collector_class dart;
 
@@ -102,6 +102,7 @@ const collector_class dart = {
                .promotes_late = true,
                .copies = true,
                .slides = true,
+               .is_parallel = true,
                .has_large_space = true,
                .has_thread_buffers = true},
     .create = create,

@@ -221,7 +221,6 @@ static void choose(engine *e, const cycle_plan *plan) {
       .before_bytes = e->collector.ops->size(&e->collector).used_bytes,
   };
   e->may_premark = e->steps->premarks != PREMARK_NEVER;
-  e->is_parallel = parts->parallel_pauses;
   e->steps->choose(e);
   e->cycle.partial = e->scope == SCOPE_PARTIAL;
   unmoved_choose(&e->unmoved.set, e->scope);

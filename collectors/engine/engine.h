@@ -85,7 +85,6 @@ struct engine {
   bool may_premark, premarked;
   // What the strong trace copies from under a young label stays young. It must end in the pause.
   bool ages;
-  bool is_parallel;      // collector threads help to trace in the pause
   uint64_t optional_ns;  // of its work, in a second pause
   bool may_revive;
   bool awaits_answers;  // the next phase cannot start before a handshake ends
@@ -111,6 +110,7 @@ struct engine_worker {
   run_block *log;    // of old slots that it has left with such a copy
   uint64_t epoch;    // the engine's, when it last joined
   bool holds_world;  // it has stopped every thread
+  bool has_called;   // the collector threads, to help it in this pause
   trace_tally tally;
   tracer tracer;
 };

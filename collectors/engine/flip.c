@@ -94,9 +94,14 @@ static bool trace_while_stopped(engine_worker *w, uint64_t allowed_ns) {
   bool closed = false;
   threads_linger(&parts->threads);
   w->holds_world = true;
-  if (e->is_parallel) bell_ring(&parts->daemon_bell);
+  w->has_called = false;
   forward_roots_if_own(w);
   while (!closed && spent_ns < allowed_ns && !engine_is_cancelled(e)) {
+    // Only after the first slice: a shorter trace would be over before they woke.
+    if (parts->parallel_pauses && spent_ns && !w->has_called) {
+      w->has_called = true;
+      bell_ring(&parts->daemon_bell);
+    }
     bool worked = engine_trace(w, start_ns + spent_ns + MIN(allowed_ns - spent_ns, SLICE_NS));
     // A collector thread may have posted a handshake as it left, and no safepoint is coming.
     if (w->worker.mutator) threads_answer(&parts->threads, w->worker.mutator);

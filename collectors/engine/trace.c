@@ -256,7 +256,7 @@ static bool go_solo(engine_worker *w) {
   mutator *self = w->worker.mutator;
   thread_list *threads = &parts_of(w->engine)->threads;
   if (w->holds_world) {
-    return !w->engine->is_parallel && termination_go_solo(&w->engine->trace.termination);
+    return !w->has_called && termination_go_solo(&w->engine->trace.termination);
   }
   // In this order: a barrier that found the trace closed to it would mark nothing.
   if (!self || !threads_go_exclusive(threads, self)) return false;

@@ -152,6 +152,16 @@ Test(remembered_set, array_filled_in_order_and_repeats_within_it_take_one_entry)
   cr_assert(log->runs[0].first == old && log->runs[0].count == SLOTS);
 }
 
+Test(remembered_set, logs_that_are_flushed_early_share_a_block) {
+  for (size_t i = 0; i < RUNS_PER_BLOCK; i++) {
+    run_block *log = NULL;
+    cr_assert(remember(&set, &log, &old[2 * i], NULL));
+    remembered_set_flush(&set, &log);
+  }
+  const run_block *log = remembered_set_take(&set, &threads).head;
+  cr_assert(log->count == RUNS_PER_BLOCK && !log->next);
+}
+
 Test(remembered_set, overflow_loses_no_store_and_lasts_until_the_next_flip) {
   const size_t capacity = MAX_BLOCKS * RUNS_PER_BLOCK;
   for (size_t count = 1; count <= capacity + 5; count++) {

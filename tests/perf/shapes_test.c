@@ -62,6 +62,10 @@ Test(shapes, heap_that_is_95_percent_live_keeps_running_under_CMS, .init = skip_
   expect_to_run_nearly_full("CMS", 15);
 }
 
+Test(shapes, heap_that_is_95_percent_live_keeps_running_under_Dart, .init = skip_if_brief) {
+  expect_to_run_nearly_full("Dart", 15);
+}
+
 #define UNDER(collector)                                                                      \
   Test(shapes, keep_their_data_under_##collector) {                                           \
     run_all(#collector);                                                                      \

@@ -39,6 +39,7 @@ static mutator *attach(art_heap *heap, stall_ledger *ledger, bool is_internal) {
   m->worker = heap->collector->ops->create_worker(heap->collector, m);
   if (!m->worker || !roots_init(m) || !recording_prepare_thread(m) ||
       (!is_internal && !attachments_add(m))) {
+    if (m->worker && heap_ownership(heap)) heap_ownership(heap)->leave(m->worker);
     free(m->stall.account);
     free_mutator(m);
     return NULL;

@@ -2,7 +2,7 @@
 #include "collectors/collector.h"
 
 extern const collector_class concurrent_copying, concurrent_mark_sweep, mark_sweep, semi_space,
-    dalvik, dart, arc, no_gc;
+    dalvik, dart, arc, kotlin_native, no_gc;
 
 const collector_class *const all_collectors[] = {&concurrent_copying,
                                                  &concurrent_mark_sweep,
@@ -11,5 +11,6 @@ const collector_class *const all_collectors[] = {&concurrent_copying,
                                                  &dalvik,
                                                  &dart,
                                                  &arc,
+                                                 &kotlin_native,
                                                  &no_gc,
                                                  NULL};

@@ -112,7 +112,8 @@ typedef struct {
   void (*count_parked)(worker *w, const art_roots *set, bool is_parked);
 
   // With the world stopped and no object half freed. The first after `previous`, or of all if that
-  // is NULL, whether or not a root leads to it; and how many counted references it has.
+  // is NULL, whether or not a root leads to it; and how many counted references it has, or
+  // SIZE_MAX in a frozen cycle, which is counted as a whole.
   void *(*next_object)(const collector *c, const void *previous);
   size_t (*count_of)(const collector *c, const void *object);
 } counting_hooks;
@@ -131,7 +132,8 @@ typedef struct {
   bool (*freeze)(worker *w, void *root, size_t object_count);
   // For REQUEST_RELEASE, at a safepoint: collects the thread's own objects, and says what it found.
   void (*release_alone)(worker *w, art_cycle *cycle);
-  // For a thread that is detaching, or that the child of a fork does not have.
+  // For a thread that is detaching or has failed to attach, or that the child of a fork does not
+  // have.
   void (*leave)(worker *w);
 } ownership_hooks;
 

@@ -50,7 +50,7 @@ static inline _Atomic uint32_t *zygote_stamp_of(const counted_space *space, cons
 // For an object that a root holds.
 static inline void counted_space_spare(const counted_space *space, const void *object,
                                        uint64_t stamp) {
-  _Atomic uint32_t *apart = zygote_stamp_of(space, object);
+  _Atomic uint32_t *apart = zygote_stamp_of(space, count_leader(object));
   if (apart) {
     relaxed_store(apart, (uint32_t)stamp);
   } else {

@@ -2,7 +2,8 @@
 //
 //   bits 63-30  how many counted slots refer to it     bit 3  awaited: it has, or had, dependents
 //   bits 29-8   the last release point to spare it     bit 2  disowned: its finalizers are next
-//   bits 7-6    the collector's own                    bit 1  dying
+//   bit 7       the collector's own, and 6 if local    bit 1  dying
+//   bit 6       cyclic: it leads a cycle, whose inner references are not counted
 //   bit 5       member: its leader counts for it       bit 0  listed: `next` is in use
 //   bit 4       local: one thread changes the word, without atomic operations, and it has no stamp
 //
@@ -31,6 +32,7 @@ enum {
   COUNT_AWAITED = 8,
   COUNT_LOCAL = 16,
   COUNT_MEMBER = 32,
+  COUNT_CYCLIC = 64,
 };
 
 // There is room to count every slot of the largest heap. A stamp that has come round again only

@@ -47,8 +47,7 @@ void counting_destroy(counting *c) {
 }
 
 worker *counting_create_worker(collector *c, mutator *m) {
-  const local_counting *locals = ((counting *)c)->locals;
-  counting_worker *w = allocate_aligned(locals ? locals->worker_bytes : sizeof *w);
+  counting_worker *w = allocate_aligned(sizeof *w);
   if (!w) return NULL;
   w->worker = (worker){c, m};
   return &w->worker;
@@ -191,7 +190,8 @@ static void *next_object(const collector *c, const void *previous) {
 
 static size_t count_of(const collector *c, const void *object) {
   (void)c;
-  return count_state(object) / COUNT_ONE;
+  uint64_t state = count_state(object);
+  return state & (COUNT_MEMBER | COUNT_CYCLIC) ? SIZE_MAX : state / COUNT_ONE;
 }
 
 const counting_hooks counting_api = {

@@ -17,7 +17,7 @@ typedef enum {
 
 // For a collector whose threads count some objects for themselves.
 typedef struct {
-  size_t prefix_bytes, worker_bytes;
+  size_t prefix_bytes;
   // For a running thread. The first is counting_release, and returns false unless the object is
   // local.
   bool (*release)(worker *w, const void *object);
@@ -49,7 +49,7 @@ typedef struct {
   coordination coordination;
   _Atomic point_phase phase;
   cycle_plan plan;
-  const mutator *beginner;  // only to compare with
+  unsigned beginner;  // the thread's number
   cycle_figures figures;
   uint64_t began_ns, phase_began_ns;  // on the real clock
   uint64_t steering_began_ns;
@@ -109,13 +109,13 @@ bool release_point_work(worker *w, uint64_t deadline_ns);
 void release_point_spare_exposed_roots(worker *w);
 void release_point_spare_own_roots(worker *w);
 
-#define RELEASE_POINT_OPERATIONS                                                            \
-  .create_worker = counting_create_worker, .size = counting_size, .holds = counting_holds,  \
-  .hand_over = counting_hand_over, .counting = &counting_api, .begin = release_point_begin, \
-  .work = release_point_work, .forward_own_roots = release_point_spare_exposed_roots,       \
+#define RELEASE_POINT_OPERATIONS                                                       \
+  .size = counting_size, .holds = counting_holds, .hand_over = counting_hand_over,     \
+  .counting = &counting_api, .begin = release_point_begin, .work = release_point_work, \
+  .forward_own_roots = release_point_spare_exposed_roots,                              \
   .mark_own_roots = release_point_spare_own_roots
 
-#define COUNTING_OPERATIONS                                                              \
-  .allocate_quickly = counting_allocate_quickly, .allocate = counting_allocate,          \
-  .allocate_non_moving = counting_allocate, .retire_buffers = counting_retire_allowance, \
-  RELEASE_POINT_OPERATIONS
+#define COUNTING_OPERATIONS                                                               \
+  .create_worker = counting_create_worker, .allocate_quickly = counting_allocate_quickly, \
+  .allocate = counting_allocate, .allocate_non_moving = counting_allocate,                \
+  .retire_buffers = counting_retire_allowance, RELEASE_POINT_OPERATIONS

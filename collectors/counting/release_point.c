@@ -193,7 +193,7 @@ void release_point_begin(worker *w, const cycle_plan *plan, uint64_t deadline_ns
   c->began_ns = c->phase_began_ns = clock_now();
   c->steering_began_ns = steering_now(&parts->clock);
   c->plan = *plan;
-  c->beginner = w->mutator;
+  c->beginner = w->mutator->id;
   c->figures = (cycle_figures){.cycle = {.kind = ART_FULL,
                                          .cause = plan->cause,
                                          .collector = "reference counting",

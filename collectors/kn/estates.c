@@ -22,11 +22,17 @@ bool estates_init(kn *k) {
   return k->deeds;
 }
 
-// The estates themselves go with the arena.
+static estate *orphan_at(ring *link) {
+  return (estate *)((char *)link - offsetof(estate, among_orphans));
+}
+
+// Every thread has left by now.
 void estates_destroy(kn *k) {
-  for (size_t i = 0; i < k->deeds_touched; i++) {
-    estate *e = relaxed_load(&k->deeds[i].owner);
-    for (debt *d; e && (d = e->debts); free(d)) e->debts = d->next;
+  for (ring *link = k->orphans.next; k->deeds && link != &k->orphans;) {
+    estate *e = orphan_at(link);
+    link = link->next;
+    for (debt *d; (d = e->debts); free(d)) e->debts = d->next;
+    free(e);
   }
   pages_unmap(k->deeds, k->deed_capacity * sizeof *k->deeds);
 }
@@ -102,19 +108,19 @@ static estate *adopt(kn_worker *w, estate *orphan) {
   estate *own = w->estate;
   ring_remove(&orphan->among_orphans);
   orphan->tenure = ESTATE_HELD;
-  bool keeps_own = own && own->deed_count >= orphan->deed_count;
+  bool keeps_own = own->deed_count >= orphan->deed_count;
   w->estate = keeps_own ? own : orphan;
   w->counting.worker.mutator->owns_objects = true;
   estate *other = keeps_own ? orphan : own;
-  if (other) merge(w->estate, other);
+  merge(w->estate, other);
   return other;
 }
 
 // ---- Coming and going
 
-static estate *new_estate(kn *k, stall *s) {
+estate *estate_create(kn *k) {
   heap_parts *parts = k->counting.collector.parts;
-  estate *e = arena_take(parts->arena, sizeof *e, s);
+  estate *e = calloc(1, sizeof *e);
   if (!e) return NULL;
   releaser_init(&e->releaser, parts, &k->counting.space, &k->counting.dependents);
   e->releaser.hooks = local_releaser_hooks;
@@ -126,15 +132,10 @@ static estate *new_estate(kn *k, stall *s) {
   return e;
 }
 
-static void free_estate(kn *k, estate *e, stall *s) {
-  if (e) arena_give(k->counting.collector.parts->arena, e, s);
-}
-
 bool estate_open(worker *self) {
   kn_worker *w = (kn_worker *)self;
   kn *k = kn_of(self);
   stall *s = &self->mutator->stall;
-  if (!w->estate && !(w->estate = new_estate(k, s))) return false;
   self->mutator->owns_objects = true;
   if (w->estate->birthmark) return true;
   lock(gate_of(k), s);
@@ -144,12 +145,12 @@ bool estate_open(worker *self) {
 }
 
 // Unlocks the gate. Debts for objects that have been frozen since can outlast the last deed.
-static void make_orphan(kn *k, estate *e, ring *after, stall *s) {
+static void make_orphan(kn *k, estate *e, ring *after) {
   bool is_empty = !e->deed_count && !e->debts;
   e->tenure = ESTATE_ORPHANED;
   if (!is_empty) ring_move(&e->among_orphans, after);
   unlock(gate_of(k));
-  if (is_empty) free_estate(k, e, s);
+  if (is_empty) free(e);
 }
 
 void estate_abandon(worker *w) {
@@ -163,15 +164,13 @@ void estate_abandon(worker *w) {
   e->birthmark = 0;
   if (birthmark && is_spent(e, birthmark)) free_deed(e, birthmark);
   e->tended_stamp = NO_STAMP;
-  make_orphan(k, e, k->orphans.previous, s);
+  make_orphan(k, e, k->orphans.previous);
   bell_ring(&k->counting.collector.parts->finalizers.became_due);  // now anyone may run its own
 }
 
 estate *estates_take_orphan(kn *k, stall *s) {
   lock(gate_of(k), s);
-  estate *e = ring_is_empty(&k->orphans)
-                  ? NULL
-                  : (estate *)((char *)k->orphans.previous - offsetof(estate, among_orphans));
+  estate *e = ring_is_empty(&k->orphans) ? NULL : orphan_at(k->orphans.previous);
   if (e && e->tended_stamp == relaxed_load(&k->counting.stamp)) e = NULL;
   if (e) {
     ring_remove(&e->among_orphans);
@@ -183,7 +182,7 @@ estate *estates_take_orphan(kn *k, stall *s) {
 
 void estates_return_orphan(kn *k, estate *e, stall *s) {
   lock(gate_of(k), s);
-  make_orphan(k, e, &k->orphans, s);
+  make_orphan(k, e, &k->orphans);
 }
 
 void estate_bury(estate *e, const void *object, stall *s) {
@@ -238,7 +237,7 @@ static art_value pass_gate(worker *w, const art_slot *slot) {
     const type_info *type = is_foreign ? kn_type_of(k, object) : NULL;
     estate *left_over = adopts ? adopt((kn_worker *)w, owner) : NULL;
     unlock(gate_of(k));
-    free_estate(k, left_over, &m->stall);
+    free(left_over);
     if (!is_foreign || adopts) return value;
     if (waits) {
       stall_note(&m->stall, ART_STALL_LOCK);

@@ -95,6 +95,7 @@ static void note_released(kn_worker *w) {
 
 static void release_alone(worker *w, art_cycle *cycle) {
   estate *e = estate_of(w);
+  e->is_alone = true;
   cycle->collector = "thread-local counting";
   cycle->young_bytes = kn_worker_of(w)->new_bytes;
   cycle->freed_bytes = estate_release(e, w, w->mutator, TRIAL_IF_DUE);
@@ -106,19 +107,21 @@ static void release_alone(worker *w, art_cycle *cycle) {
 
 static void tend(worker *w, estate *e, const mutator *owner, trial_rule rule) {
   counting *c = &kn_of(w)->counting;
+  e->is_alone = false;
   e->tended_stamp = relaxed_load(&c->stamp);
   if (c->plan.clears_soft) rule = TRIAL_CLEARING_SOFT;
   relaxed_add(&c->locally_freed_bytes, estate_release(e, w, owner, rule));
 }
 
-// A release point that merely came due leaves other threads' estates alone. One that somebody asked
-// for, or needs, is to free all that can be freed.
+// A release point that came due, or that fills a thread's idle time, leaves the other threads'
+// estates alone. One that somebody asked for, or needs, is to free all that can be freed.
 static void tend_thread(worker *w, mutator *owner) {
-  kn *k = kn_of(w);
+  const counting *c = &kn_of(w)->counting;
   estate *e = estate_of(owner->worker);
-  bool is_routine = k->counting.plan.cause == ART_CAUSE_BACKGROUND;
-  if (!e || e->tended_stamp == relaxed_load(&k->counting.stamp)) return;
-  if (is_routine && owner != k->counting.beginner) return;
+  bool is_routine =
+      c->plan.cause == ART_CAUSE_BACKGROUND || (c->plan.cause == ART_CAUSE_IDLE && c->beginner);
+  if (e->tended_stamp == relaxed_load(&c->stamp) || (is_routine && owner->id != c->beginner))
+    return;
   tend(w, e, owner, is_routine ? TRIAL_IF_DUE : TRIAL_NOW);
   note_released(kn_worker_of(owner->worker));
 }
@@ -131,11 +134,10 @@ static bool tend_orphan(worker *w) {
   return true;
 }
 
-// The thread is leaving; or this is the child of a fork, which it did not come along to.
 static void leave(worker *w) {
-  estate *e = estate_of(w);
-  if (e && w->mutator->running) estate_release(e, w, NULL, TRIAL_NEVER);
-  if (e) estate_abandon(w);
+  estate_of(w)->is_alone = true;
+  if (w->mutator->running) estate_release(estate_of(w), w, NULL, TRIAL_NEVER);
+  estate_abandon(w);
 }
 
 // ---- Weak objects
@@ -146,6 +148,15 @@ static soft_rings *soft_rings_for(worker *w, const void *referent) {
 
 // ---- Putting it together
 
+static worker *create_worker(collector *c, mutator *m) {
+  kn_worker *w = allocate_aligned(sizeof *w);
+  if (!w) return NULL;
+  w->counting.worker = (worker){c, m};
+  if (!m || (w->estate = estate_create((kn *)c))) return &w->counting.worker;
+  free(w);
+  return NULL;
+}
+
 static void destroy(collector *c) {
   estates_destroy((kn *)c);
   counting_destroy((counting *)c);
@@ -155,7 +166,6 @@ static void destroy(collector *c) {
 static collector *create(heap_parts *parts) {
   static const local_counting locals = {
       .prefix_bytes = sizeof(kn_record),
-      .worker_bytes = sizeof(kn_worker),
       .release = release_local,
       .may_read = estate_owns_or_frozen,
       .soft_rings_for = soft_rings_for,
@@ -187,6 +197,7 @@ const collector_class kotlin_native = {
     .traits = {.is_concurrent = true, .counts_references = true},
     .ownership = &ownership,
     .create = create,
+    .create_worker = create_worker,
     .destroy = destroy,
     .allocate_quickly = allocate_quickly,
     .allocate = allocate,

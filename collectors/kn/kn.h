@@ -19,7 +19,6 @@ typedef struct {
 enum {
   COUNT_GREY = 64,     // local: the running trial has not shown it to be alive
   COUNT_ROOTED = 128,  // local: the running release has counted a root for it
-  COUNT_CYCLIC = 64,   // frozen: it leads a component that refers to itself
 };
 
 // One thread's local objects. It outlives the thread as an orphan, until it is empty or another
@@ -34,6 +33,7 @@ typedef struct estate {
   size_t trial_base_bytes, trial_interval_bytes;
   size_t root_bytes;
   uint64_t tended_stamp;
+  bool is_alone;  // its release is no part of a release point
 
   // Guarded by the gate.
   enum { ESTATE_HELD, ESTATE_ORPHANED, ESTATE_TENDED } tenure;
@@ -65,7 +65,7 @@ typedef struct kn {
 
 typedef struct {
   counting_worker counting;
-  estate *estate;    // NULL until it needs one
+  estate *estate;    // NULL for a daemon
   size_t new_bytes;  // allocated since it last released
   size_t dropped;    // how many local objects its stores have let go of since
 } kn_worker;
@@ -117,12 +117,10 @@ static inline deed *deed_in(const kn *k, uint64_t state) {
   return &k->deeds[(state & STAMP_BITS) / STAMP_ONE];
 }
 
-// `e` may be NULL.
 static inline bool estate_owns(const estate *e, const void *object) {
   uint64_t state = count_state(object);
-  return e && (state & COUNT_LOCAL) &&
-         ((state & (COUNT_LOCAL | STAMP_BITS)) == e->birthmark ||
-          relaxed_load(&deed_in(e->kn, state)->owner) == e);
+  return (state & COUNT_LOCAL) && ((state & (COUNT_LOCAL | STAMP_BITS)) == e->birthmark ||
+                                   relaxed_load(&deed_in(e->kn, state)->owner) == e);
 }
 
 // True for any object that was frozen before the thread came by it. The flag follows a member's
@@ -142,7 +140,10 @@ static inline void set_local_state(const void *object, uint64_t state) {
 bool estates_init(kn *k);
 void estates_destroy(kn *k);
 
-// For a running thread. Sees that it has an estate with a birthmark, unless there is no room.
+// Returns NULL if the system refuses.
+estate *estate_create(kn *k);
+
+// For a running thread. Sees that its estate has a birthmark, unless the deeds have run out.
 bool estate_open(worker *w);
 void estate_abandon(worker *w);
 

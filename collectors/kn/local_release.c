@@ -9,13 +9,15 @@
 
 // ---- For its releaser
 
-// A frozen object needs no stamp here: if the thread holds it, counting the roots has given it one.
+// A frozen object that the thread holds needs a stamp, unless a release point is about to give it
+// one.
 static void drop(releaser *r, const void *object) {
   estate *e = (estate *)r;
   if (is_local(object)) {
     estate_drop(e, object);
   } else {
-    count_down(object, NO_STAMP, &e->frozen_zeroes);
+    count_down(object, e->is_alone ? relaxed_load(&e->kn->counting.stamp) : NO_STAMP,
+               &e->frozen_zeroes);
   }
 }
 
@@ -38,9 +40,7 @@ static void count_cells(art_visitor *visitor, art_slot *cells, size_t count) {
   e->root_bytes += count * sizeof *cells;
   for (size_t i = 0; i < count; i++) {
     void *object = kn_target(e->kn, cells[i].bits);
-    if (object && !estate_owns(e, object)) {
-      count_spare(object, relaxed_load(&e->kn->counting.stamp), 0);
-    } else if (object && !(count_state(object) & COUNT_ROOTED)) {
+    if (object && estate_owns(e, object) && !(count_state(object) & COUNT_ROOTED)) {
       set_local_state(object, count_state(object) + COUNT_ROOTED + COUNT_ONE);
     }
   }

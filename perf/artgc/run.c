@@ -43,6 +43,7 @@ static void print_help(void) {
       "  -Xgc:Dalvik                  Android's collector before ART\n"
       "  -Xgc:Dart                    Flutter's: generational, with all tracing in pauses\n"
       "  -Xgc:ARC                     iOS's: reference counts, so strong cycles leak\n"
+      "  -Xgc:KN                      Kotlin/Native's first: each thread counts its own objects\n"
       "  -Xgc:NoGC                    never collect\n"
       "  -Xgc:[no]generational_cc     with young cycles, the default, or full ones only\n"
       "  -Xgc:gcstress[=N]            collect at every allocation and poll, or every Nth\n"

@@ -19,6 +19,7 @@ const checked_collector checked_collectors[] = {
     {"Dalvik", .collects = true},
     {"Dart", .collects = true, .compacts = true},
     {"ARC", .collects = true},
+    {"KN", .collects = true, .shares_only_frozen = true},
     {"NoGC", .collects = false},
     {0},
 };

@@ -487,6 +487,7 @@ PROMISE(idle_time_ends_before_a_long_cycle_does, "-XX:GcSeed=1") {
   if (!tested()->traits.is_concurrent) return;
   f->cell = small_cell;
   art_root list = new_list(f, f->m, LIST_BYTES / sizeof(cell));
+  share(f->m, art_get(list));  // a thread's own release is not done in slices
   art_collect(f->m, ART_YOUNG);
   if (counts()) art_set(list, NULL);  // whose work is the dead, and not the living
   begin_cycle(f, ART_FULL);
@@ -507,7 +508,8 @@ static void draw_frames(fixture *f, uint64_t idle_ns) {
 PROMISE(ample_idle_time_takes_over_the_cycles, BY_HAND) {
   draw_frames(f, PATIENCE_NS);
   size_t cycles = cycles_of(f);
-  cr_assert(cycles > 0 && cycles_caused_by(f, ART_CAUSE_IDLE) == cycles);
+  // A thread that releases its own objects leaves the heap no cycle to come due.
+  cr_assert(cycles > 0 && cycles_caused_by(f, ART_CAUSE_IDLE) == (confines() ? 0 : cycles));
   for (int i = 0; i < 100; i++) art_idle(f->m, UINT64_MAX);
   cr_assert(cycles_of(f) == cycles);
 }
@@ -526,7 +528,8 @@ PROMISE(only_a_concurrent_cycle_is_started_if_it_would_not_fit, BY_HAND) {
     if (!atomic_load(&f->heap->collector->active)) art_idle(f->m, clock_now() + PATIENCE_NS);
   }
   cr_assert(cycles_of(f) > 0);
-  cr_assert((cycles_caused_by(f, ART_CAUSE_IDLE) > 0) == tested()->traits.is_concurrent);
+  cr_assert((cycles_caused_by(f, ART_CAUSE_IDLE) > 0) ==
+            (tested()->traits.is_concurrent && !confines()));
 }
 
 PROMISE(idle_time_prefaults_in_the_foreground_and_trims_in_the_background,

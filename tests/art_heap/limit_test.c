@@ -125,9 +125,10 @@ static size_t fill(fixture *f, art_mutator *m, art_root list) {
 EachCollector(limit, a_full_heap_says_why_and_works_again_once_something_is_dropped) {
   const size_t limit_bytes = scaled(32 * MIB);
   const char *limit = is_brief() ? "growth limit 8388608" : "growth limit 33554432";
-  const char *most = is_brief() ? "Most is held by cell ("
-                     : counts() ? "Most is held by cell (2"
-                                : "Most is held by cell (3";
+  const char *most = is_brief()   ? "Most is held by cell ("
+                     : confines() ? "Most is held by cell (1"
+                     : counts()   ? "Most is held by cell (2"
+                                  : "Most is held by cell (3";
   fixture *f = open_with_limit(limit_bytes, "");
   art_root list = art_keep(f->m, NULL);
   art_keep(f->m, art_new_array(f->m, f->bytes, 100 * KIB));

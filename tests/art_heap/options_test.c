@@ -157,12 +157,12 @@ Test(heap_options, option_is_refused_under_each_collector_that_cannot_honour_it)
       {"-XX:EnableHSpaceCompactForOOM", " CMS MS "},
       {"-XX:HspaceCompactForOOMMinIntervalMs=1", " CMS MS "},
       {"-XX:ParallelGCThreads=1", " CMS MS SS Dalvik Dart "},
-      {"-XX:ConcGCThreads=1", " CC CMS Dalvik ARC "},
+      {"-XX:ConcGCThreads=1", " CC CMS Dalvik ARC KN "},
       {"-XX:DumpRegionInfoBeforeGC", " CC SS Dart NoGC "},
       {"-XX:DumpRegionInfoAfterGC", " CC SS Dart NoGC "},
   };
-  static const char *const collectors[] = {"CC",     "CMS",  "MS",  "SS",
-                                           "Dalvik", "Dart", "ARC", "NoGC"};
+  static const char *const collectors[] = {"CC",   "CMS", "MS", "SS",  "Dalvik",
+                                           "Dart", "ARC", "KN", "NoGC"};
   for (size_t c = 0; c < COUNT_OF(collectors); c++) {
     char text[256], word[16], name[64];
     snprintf(word, sizeof word, " %s ", collectors[c]);

@@ -121,7 +121,8 @@ static void expect_course(const json_t *run) {
     cr_assert_gt(json_string_length(at(item, "reason")), 0);
     decisions += number(item, "count");
   }
-  cr_assert_gt(decisions, cycles_in(run));
+  // The policy hears nothing of a thread's own cycles.
+  cr_assert_gt(decisions, confines() ? number(at(run, "collections"), "full") : cycles_in(run));
   size_t old_cells = 0;
   json_array_foreach(at(at(run, "regions"), "maps"), i, item) {
     const char *cells = json_string_value(at(item, "cells"));
@@ -141,19 +142,27 @@ typedef struct {
   const char *category;
 } slice;
 
+// One that a thread ran alone is on that thread's track.
+static bool is_own_cycle(const slice *s) {
+  return strcmp(s->category, "cycle") == 0 && s->track < 1000;
+}
+
 static int by_track_and_time(const void *left, const void *right) {
   const slice *a = left, *b = right;
   if (a->track != b->track) return a->track < b->track ? -1 : 1;
   if (a->start_ns != b->start_ns) return a->start_ns < b->start_ns ? -1 : 1;
+  if (is_own_cycle(a) != is_own_cycle(b)) return is_own_cycle(a) ? 1 : -1;
   return a->place < b->place ? -1 : 1;
 }
 
-// A phase is inside a cycle and a time to safepoint inside a pause. Nothing else overlaps.
+// A phase is inside a cycle and a time to safepoint inside a pause. So is a thread's own cycle
+// inside its stall, if that was long enough to be shown. Nothing else overlaps.
 static void expect_nesting(slice *slices, size_t count) {
   qsort(slices, count, sizeof *slices, by_track_and_time);
   slice outer = {0}, inner = {0};
   for (slice *s = slices; s < slices + count; s++) {
-    if (strcmp(s->category, "phase") == 0 || strcmp(s->category, "safepoint") == 0) {
+    if (strcmp(s->category, "phase") == 0 || strcmp(s->category, "safepoint") == 0 ||
+        (is_own_cycle(s) && s->track == outer.track && s->start_ns < outer.end_ns)) {
       cr_assert(s->track == outer.track && s->end_ns <= outer.end_ns, "event %zu", s->place);
       cr_assert(s->track != inner.track || s->start_ns >= inner.end_ns, "event %zu", s->place);
       inner = *s;

@@ -105,6 +105,7 @@ EachCollector(references, reading_in_mid_trace_keeps_the_referent_and_comparing_
 EachCollector(references, reading_after_the_trace_gives_null_at_once_and_still_fills_the_queue) {
   art_root object = kept_cell(1), queue = art_keep(m, art_queue_new(m));
   art_root weak = refer(ART_WEAK, object, &queue);
+  share(m, art_get(object));
   art_set(object, NULL);
   begin_cycle(f, ART_YOUNG);
   step_past_the_trace();
@@ -113,6 +114,7 @@ EachCollector(references, reading_after_the_trace_gives_null_at_once_and_still_f
   cr_assert_eq(cycles_of(f), 0);
   finish_cycle(f);
   if (counts()) cr_assert(!is_cleared(weak) && art_collect(m, ART_FULL) == ART_OK);
+  if (confines()) art_collect(m, ART_FULL);  // in which its own thread queues it
   cr_assert_eq(art_queue_poll(m, art_get(queue)), art_get(weak));
 }
 
@@ -252,7 +254,10 @@ static void finalize_or_collect(fixture *fx, art_mutator *self, unsigned index, 
 
 EachCollector(finalizers, a_slow_one_holds_up_no_collection) {
   _Atomic bool done = false;
-  art_add_finalizer(m, new_cell(f, m, 1), wait_for_ten_cycles, (void *)&done);
+  art_root object = kept_cell(1);
+  art_add_finalizer(m, art_get(object), wait_for_ten_cycles, (void *)&done);
+  share(m, art_get(object));
+  art_set(object, NULL);
   run_threads(f, 2, finalize_or_collect, (void *)&done);
   // It may start before the cycle that found it has ended, and then that is one of its ten.
   cr_assert(done && cycles_of(f) >= 10);
@@ -283,7 +288,7 @@ EachCollector(ephemerons, value_lives_as_long_as_the_key_even_if_it_refers_to_th
 
   art_set(key, NULL);
   art_collect(m, ART_FULL);
-  if (counts()) {  // that is a strong cycle, until the program breaks it
+  if (tested()->traits.leaks_cycles) {  // that is a strong cycle, until the program breaks it
     v = art_unbox(art_ephemeron_value(m, art_get(e)));
     cr_assert_eq(art_load(m, &v->next), art_ephemeron_key(m, art_get(e)));
     art_store(m, v, &v->next, NULL);

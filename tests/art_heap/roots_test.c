@@ -62,11 +62,12 @@ EachCollector(roots, parked_stack_is_visited_by_young_cycles_until_it_is_old_and
   cr_assert_eq(art_park_roots(f->m, roots), ART_BAD_STATE);
   for (size_t i = 0; i < 5; i++) art_collect(f->m, ART_YOUNG);
   unsigned visits = tested()->traits.has_young_cycles ? 1 + tested()->traits.promotes_late : 5;
-  if (counts()) visits = 1;  // to count its values, and once more when it is resumed
+  if (counts()) visits = 1;    // to count its values, and once more when it is resumed
+  if (confines()) visits = 2;  // each time, first to see whose they are
   cr_assert_eq(s.visits, visits);
   art_collect(f->m, ART_FULL);
   cr_assert_eq(art_resume_roots(f->m, roots), ART_OK);
-  cr_assert_eq(s.visits, visits + 1);
+  cr_assert_eq(s.visits, visits + 1 + confines());
   expect_values(&s);
   fixture_close(f);
   free(s.base);

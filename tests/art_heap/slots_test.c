@@ -93,9 +93,11 @@ ENCODED_TEST(swap_compares_with_where_the_object_is_now) {
   cr_assert(art_load(m, &first->next) == first && art_load_value(m, &first->other) == 42);
 }
 
+static unsigned next_turn;
+
 static void push_by_swapping(fixture *f, art_mutator *m, unsigned index, void *anchor) {
   for (size_t i = 0; i < 5000; i++) {
-    cell *c = new_cell(f, m, index), *holder = art_handle_get(m, anchor), *top;
+    cell *c = new_cell(f, m, index + next_turn), *holder = art_handle_get(m, anchor), *top;
     do {
       top = art_load(m, &holder->next);
       art_store(m, c, &c->next, top);
@@ -107,7 +109,13 @@ static void push_by_swapping(fixture *f, art_mutator *m, unsigned index, void *a
 EachCollector(slots, threads_that_swap_lose_no_update) {
   fixture *f = fixture_open_encoded("-Xmx16m", LOW_TAGGED);
   art_handle *anchor = art_handle_new(f->m, new_cell(f, f->m, 0), NULL);
-  run_threads(f, 4, push_by_swapping, anchor);
+  if (confines()) {  // they can only take turns, each with what the last has left
+    art_detach(f->m);
+    f->m = art_attach(f->heap, NULL);
+    for (next_turn = 0; next_turn < 4; next_turn++) run_threads(f, 1, push_by_swapping, anchor);
+  } else {
+    run_threads(f, 4, push_by_swapping, anchor);
+  }
   size_t counts[4] = {0};
   for (cell *c = art_handle_get(f->m, anchor); (c = art_load(f->m, &c->next));) counts[c->value]++;
   for (size_t i = 0; i < 4; i++) cr_assert_eq(counts[i], 5000);

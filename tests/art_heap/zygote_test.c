@@ -55,26 +55,36 @@ static void do_nothing(art_mutator *m, void *object, void *context) {
   (void)m, (void)object, (void)context;
 }
 
+// A thread's own release writes to its own objects.
+static void keep_shared(art_mutator *m, void *object) {
+  share(m, art_get(art_keep(m, object)));
+}
+
 // Cells with garbage between them, large and non-moving arrays, and weak references.
 static art_root warm_up(fixture *f, art_mutator *m) {
   art_root list = art_keep(m, NULL);
   for (size_t i = 0; i < CELLS; i++) {
     push_cell(f, m, list, i);
     new_cell(f, m, 0);
-    if (i % 10 == 0) art_keep(m, art_intern(m, new_cell(f, m, i)));
+    if (i % 10 == 0) keep_shared(m, art_intern(m, new_cell(f, m, i)));
     if (i % 50 == 0) {
       void *weak = i % 100 ? (void *)art_reference_new(m, ART_WEAK, art_get(list), NULL, 0)
                            : art_ephemeron_new(m, art_get(list), 0);
       cell *newest = art_get(list);
-      art_store(m, newest, &newest->other, weak);
+      if (confines()) {
+        art_keep(m, weak);  // it cannot be frozen
+      } else {
+        art_store(m, newest, &newest->other, weak);
+      }
     }
     if (i % (CELLS / BIG_ARRAYS)) continue;
     art_bytes *big = art_new_array(m, f->bytes, 16 * KIB);
     memset(big->at, 1, 16 * KIB);
-    art_keep(m, big);
-    art_keep(m, art_new_non_moving(m, f->bytes, 2000));
+    keep_shared(m, big);
+    keep_shared(m, art_new_non_moving(m, f->bytes, 2000));
   }
   art_add_finalizer(m, art_get(list), do_nothing, NULL);
+  share(m, art_get(list));
   return list;
 }
 

@@ -144,7 +144,7 @@ EachCollector(art_faults, dead_array_of_several_regions_is_never_met_again) {
 
 EachCollector(art_faults, program_can_allocate_while_the_originals_and_copies_fill_most_memory) {
   fixture *f = fixture_open("-Xms16m -Xmx16m -XX:GcThreads=0 -XX:GcPolicy=art");
-  size_t count = 6 * MIB / sizeof(cell);
+  size_t count = 6 * MIB / footprint(sizeof(cell));
   art_root list = new_list(f, f->m, count);
   run_plan(f, young_plan);
   begin_plan(f, MOVING_PLAN);
@@ -202,7 +202,8 @@ static void keep_some_garbage_for_a_while(const char *policy) {
     full += e->kind == ART_EVENT_CYCLE && e->cycle.kind == ART_FULL;
   }
   size_t least_interval = counts() ? 128 * KIB : 256 * KIB;
-  cr_assert(full > 0 && all < ROUNDS * (10 * KIB) / least_interval,
+  // A thread's own releases leave no old garbage.
+  cr_assert((full > 0) == !confines() && all < ROUNDS * (10 * KIB) / least_interval,
             "%s: %zu of %zu cycles were full", policy, full, all);
   fixture_close(f);
 }
@@ -305,6 +306,7 @@ static void collect_or_act(fixture *f, art_mutator *m, unsigned thread, void *co
 // One thread moves the shared cells again and again, while the others act on each in turn.
 static void hold_contest(fixture *f, contest *c) {
   if (!c->cells) c->cells = art_handle_new(f->m, art_get(new_cells(f, SHARED_CELLS)), NULL);
+  share(f->m, art_handle_get(f->m, c->cells));
   c->over = false;
   run_threads(f, 1 + RIVALS, collect_or_act, c);
   cr_assert_eq(c->faults, 0);
@@ -318,7 +320,7 @@ static void read_value(contest *c, fixture *f, art_mutator *m, art_root cells, s
 EachCollector(art_faults, size_of_the_same_live_set_does_not_drift_over_contended_cycles) {
   fixture *f = fixture_open("-Xmx4m");
   static contest c = {.act = read_value};
-  new_list(f, f->m, 2 * MIB / sizeof(cell));
+  new_list(f, f->m, 2 * MIB / footprint(sizeof(cell)));
   size_t live_bytes = 0, used_bytes = 0;
   for (size_t round = 0; round < 3; round++) {
     hold_contest(f, &c);

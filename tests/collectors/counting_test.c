@@ -22,6 +22,15 @@ static void tear_down(void) {
   fixture_close(f);
 }
 
+// KN keeps these promises too.
+// clang-format off
+#define EachCounter(name)              \
+  static void counting_##name(void);   \
+  UNDER(ARC, counting, name)           \
+  UNDER(KN, counting, name)            \
+  static void counting_##name(void)
+// clang-format on
+
 TestSuite(counting, .init = set_up, .fini = tear_down);
 TestSuite(leaked_cycles, .fini = tear_down);
 
@@ -49,7 +58,7 @@ static void do_nothing(art_mutator *self, void *object, void *context) {
   (void)self, (void)object, (void)context;
 }
 
-Test(counting, first_release_point_clears_finalizes_and_frees_with_no_pause_under_ARC) {
+EachCounter(first_release_point_clears_finalizes_and_frees_with_no_pause) {
   art_root list = new_list(f, m, 1000);
   art_root weak = weak_to(art_get(list)), finalizable = art_keep(m, new_cell(f, m, 1));
   art_add_finalizer(m, art_get(finalizable), do_nothing, NULL);
@@ -65,7 +74,7 @@ Test(counting, first_release_point_clears_finalizes_and_frees_with_no_pause_unde
   cr_assert_eq(stats_of(f).pauses.count, 0);
 }
 
-Test(counting, every_way_to_overwrite_a_reference_lets_go_of_it_under_ARC) {
+EachCounter(every_way_to_overwrite_a_reference_lets_go_of_it) {
   enum { WAYS = 8 };
   art_slots *array = art_get(art_keep(m, art_new_array(m, f->slots, WAYS)));
   art_root weak[WAYS];
@@ -92,13 +101,13 @@ Test(counting, every_way_to_overwrite_a_reference_lets_go_of_it_under_ARC) {
   for (size_t i = 0; i < WAYS; i++) cr_assert(is_cleared(weak[i]), "%zu", i);
 }
 
-Test(counting, release_points_come_long_before_the_heap_is_at_its_target_under_ARC) {
+EachCounter(release_points_come_long_before_the_heap_is_at_its_target) {
   art_root weak = weak_to(new_cell(f, m, 1));
   make_garbage(f, m, MIB);
   cr_assert(is_cleared(weak) && stats_of(f).used_bytes < MIB / 2);
 }
 
-Test(counting, release_points_come_for_a_thread_that_only_stores_and_polls_under_ARC) {
+EachCounter(release_points_come_for_a_thread_that_only_stores_and_polls) {
   enum { LENGTH = 20000 };
   art_slots *array = art_get(art_keep(m, art_new_array(m, f->slots, LENGTH)));
   for (size_t i = 0; i < LENGTH; i++) art_store(m, array, &array->at[i], new_cell(f, m, i));
@@ -144,7 +153,7 @@ Test(counting, long_list_wide_array_and_crowded_key_are_freed_in_short_steps_und
   cr_assert_null(art_ephemeron_key(m, art_load(m, &entries->at[9999])));
 }
 
-Test(counting, soft_referent_that_outlives_a_shortage_is_held_again_under_ARC) {
+EachCounter(soft_referent_that_outlives_a_shortage_is_held_again) {
   art_root held = art_keep(m, new_cell(f, m, 1));
   art_root kept = art_keep(m, art_reference_new(m, ART_SOFT, art_get(held), NULL, 0));
   art_root lost = art_keep(m, art_reference_new(m, ART_SOFT, new_cell(f, m, 2), NULL, 0));
@@ -172,7 +181,7 @@ Test(counting, object_that_is_loaded_and_then_loses_both_its_holders_survives_un
   expect_list(m, art_get(loaded), 1);
 }
 
-Test(counting, set_that_is_resumed_keeps_its_objects_under_ARC) {
+EachCounter(set_that_is_resumed_keeps_its_objects) {
   art_value value = art_box(m, new_cell(f, m, 0)), *base = &value, *top = base + 1;
   art_roots *set = art_add_stack(m, &base, &top, NULL);
   art_park_roots(m, set);
@@ -217,7 +226,7 @@ Test(counting, thread_that_blocks_in_place_of_showing_its_roots_keeps_them_under
   run_threads(f, 2, collect_or_block, &(scene){0});
 }
 
-Test(counting, verifier_names_a_store_that_was_not_counted_under_ARC) {
+EachCounter(verifier_names_a_store_that_was_not_counted) {
   cell *c = art_get(new_list(f, m, 2));
   c->other = c->next;
   cr_assert_eq(art_verify(m), ART_HEAP_CORRUPT);

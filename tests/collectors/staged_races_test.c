@@ -157,7 +157,10 @@ static void do_nothing(art_mutator *m, void *object, void *context) {
 
 // Its weak read may have the referent in hand, and would take a revived one for alive.
 EachCollector(late_thread, keeps_an_object_from_being_revived_for_its_finalizer) {
-  art_add_finalizer(f->m, new_cell(f, f->m, 1), do_nothing, NULL);
+  art_root object = new_list(f, f->m, 1);
+  art_add_finalizer(f->m, art_get(object), do_nothing, NULL);
+  share(f->m, art_get(object));
+  art_set(object, NULL);
   step_to(PHASE_CLEAR_WEAK);
   pthread_t late = step_beside_a_late_thread(NULL);
   bool held = counts() ? !finalizers_any_due(&f->heap->parts.finalizers, mutator_of(f->m))
@@ -170,6 +173,7 @@ EachCollector(late_thread, keeps_an_object_from_being_revived_for_its_finalizer)
 // Its barrier may be about to read the header, or the mark, of an object that is dead or has moved.
 EachCollector(late_thread, keeps_memory_from_being_freed) {
   art_root list = new_list(f, f->m, 2 * MIB / sizeof(cell));
+  share(f->m, art_get(list));
   finish_cycle(f);
   art_set(list, NULL);
   step_to(PHASE_BURY);
@@ -192,7 +196,8 @@ EachCollector(in_between, store_is_remembered_after_its_thread_has_detached) {
   run_threads(f, 1, store_and_leave, art_get(holder));
   art_collect(f->m, ART_YOUNG);
   expect_sound(f->m);
-  cr_assert_eq(((cell *)art_load(f->m, &((cell *)art_get(holder))->next))->value, 7);
+  const cell *stored = art_load(f->m, &((cell *)art_get(holder))->next);
+  cr_assert(confines() ? !stored : stored->value == 7);  // where it was refused
 }
 
 // Unlike art_new, this takes no step. The thread has no buffer for its size.

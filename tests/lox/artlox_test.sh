@@ -12,7 +12,7 @@ artlox=${1:?usage: tests/lox/artlox_test.sh BUILD_FOLDER}/artlox
 . tests/support/commands.sh
 script=$work/script.lox
 
-COLLECTORS='CC CMS MS SS Dalvik Dart ARC'
+COLLECTORS='CC CMS MS SS Dalvik Dart ARC KN'
 STRESS=-Xgc:gcstress,check
 NODE='class Node { init(next) { this.next = next; } }'
 

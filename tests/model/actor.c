@@ -61,6 +61,22 @@ art_value any_value(actor *a, object **target) {
   return o && draw < 8 ? value | (scramble(a->random) & a->world->own_bits) : value;
 }
 
+bool was_refused(art_mutator *m, art_status reason) {
+  if (art_last_error(m)->status != reason) return false;
+  expect(confines(), art_last_error(m)->message);
+  mutator_of(m)->error.status = ART_OK;
+  return true;
+}
+
+object *read_shared(art_mutator *m, const shared_handle *h) {
+  const shadow *target = h->expected.target;
+  bool may_be_refused = target && !target->was_frozen;
+  was_refused(m, ART_NOT_SHARED);
+  art_value value = art_handle_get_value(m, h->handle);
+  if (may_be_refused && !value && was_refused(m, ART_NOT_SHARED)) return NULL;
+  return edge_check(m, &h->expected, value);
+}
+
 void set_handle(art_mutator *m, shared_handle *h, art_value value, object *target) {
   if (!try_to_hold(&h->busy)) return;
   art_handle_set_value(m, h->handle, value);

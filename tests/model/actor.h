@@ -13,7 +13,8 @@ typedef enum {
   LIFE_CYCLE = 2,  // process states, memory pressure, trims, idle time and limits
   ZYGOTE = 4,
   FORKS = 8,
-  TIGHT = 16,  // an allocation may fail
+  TIGHT = 16,     // an allocation may fail
+  CONFINED = 32,  // threads freeze objects, and are refused those of others that are not frozen
 } feature;
 
 // Each of these three is used under its `busy`.
@@ -91,6 +92,12 @@ art_value any_value(actor *a, object **target);
 
 // Returns `succeeded`. If that is false, the heap must be a tight one that has run out.
 bool got(actor *a, bool succeeded);
+
+// What the handle holds, or NULL. That is not what was put there if another thread owns the object.
+object *read_shared(art_mutator *m, const shared_handle *h);
+
+// Whether the thread's last call was refused for that reason, which it then forgets.
+bool was_refused(art_mutator *m, art_status reason);
 
 // Empties the handles that other threads are not using, and the scrum.
 void drop_shared(world *w, art_mutator *m);

@@ -62,7 +62,7 @@ static void reach_roots(census *c) {
   }
   for (const shared_pin *p = w->pins; p < w->pins + PINS; p++) {
     expect(shadow_of(p->pinned) == p->expected, "a pinned object has gone");
-    reach(c, p->pinned);
+    reach(c, p->pin ? art_handle_get(c->m, (art_handle *)p->pin) : NULL);
   }
   for (coroutine *k = w->coroutines; k < w->coroutines + COROUTINES; k++) {
     expect_ok(c->m, art_resume_roots(c->m, k->roots));
@@ -162,10 +162,13 @@ static void tidy_and_collect(world *w, art_mutator *m) {
 
 static void settle(world *w, art_mutator *m) {
   for (bool more = true; more;) {
+    size_t before_bytes = confines() ? counted_bytes(m) : 0;
     tidy_and_collect(w, m);
     art_queue *queue = art_handle_get(m, w->queue);
     more = finalizers_any_due(&w->model.heap->parts.finalizers, mutator_of(m)) ||
            art_load(m, &queue->first);
+    // And the owner of a weak object hears of a frozen referent's death in the next.
+    if (confines()) more |= counted_bytes(m) != before_bytes;
   }
 }
 
@@ -186,6 +189,19 @@ static void empty_leaked(art_mutator *m, object *o) {
   o->shadow->weak = (weak_edge){0};
 }
 
+// A value that refers to its key keeps it, unless a trial deletion can see the key.
+static void empty_ephemerons_of_garbage(const census *c) {
+  for (size_t i = 0; i < c->count; i++) {
+    weak_edge *e = &c->reached[i]->shadow->weak;
+    if (e->kind != EPHEMERON || !e->referent || e->referent->is_reached) continue;
+    art_ephemeron *ephemeron = art_load(c->m, &c->reached[i]->weak);
+    const void *key = art_ephemeron_key(c->m, ephemeron);
+    if (confines() && !(key && art_is_frozen(key))) continue;
+    art_ephemeron_set(c->m, ephemeron, 0);
+    e->value = NULL;
+  }
+}
+
 // With exact counts, and none at zero, all the garbage that is left hangs from cycles. The program
 // breaks them, and then the audit is that of any collector.
 static void break_cycles(world *w, art_mutator *m) {
@@ -195,12 +211,7 @@ static void break_cycles(world *w, art_mutator *m) {
   for (void *any = NULL; (any = next_counted(m, any));) {
     if (is_modelled(m, any) && !shadow_of(any)->is_reached) empty_leaked(m, any);
   }
-  for (size_t i = 0; i < c.count; i++) {
-    weak_edge *e = &c.reached[i]->shadow->weak;
-    if (e->kind != EPHEMERON || !e->referent || e->referent->is_reached) continue;
-    art_ephemeron_set(m, art_load(m, &c.reached[i]->weak), 0);
-    e->value = NULL;
-  }
+  empty_ephemerons_of_garbage(&c);
   forget_reached(&c);
 }
 
@@ -217,6 +228,13 @@ size_t audit(world *w, size_t other_bytes) {
   if (tested()->traits.leaks_cycles) {
     settle(w, c.m);
     break_cycles(w, c.m);
+  }
+  if (confines()) {
+    settle(w, c.m);
+    census first = c;
+    reach_all(&first);
+    empty_ephemerons_of_garbage(&first);
+    forget_reached(&first);
   }
   if (counts()) settle(w, c.m);
   reach_all(&c);

@@ -22,7 +22,7 @@ static size_t any_index(actor *a, const object *o) {
 
 static object *hold_any_holder(actor *a) {
   object *o = hold_any_root(a);
-  if (!o || edge_count(o->shadow)) return o;
+  if (!o || (edge_count(o->shadow) && !art_is_frozen(o))) return o;
   let_go(&o->shadow->busy);
   return NULL;
 }
@@ -151,6 +151,7 @@ static void contest(actor *a) {
   if (!holder) return;
   object *seen = art_load(a->m, &holder->contested), *next = pick(a, 2) ? any_root(a) : NULL;
   keep(a, seen);
+  if (art_is_frozen(holder)) return;
   if (pick(a, 2)) {
     art_store(a->m, holder, &holder->contested, next);
   } else {
@@ -195,11 +196,33 @@ static void count_up(actor *a) {
   cell *next = art_new(a->m, a->world->fixture->cell), *seen;
   if (!got(a, next)) return;
   cell *tally = art_handle_get(a->m, a->world->tally);
+  if (!tally && was_refused(a->m, ART_NOT_SHARED)) return;
   do {
     seen = art_load(a->m, &tally->next);
     next->value = (seen ? seen->value : 0) + 1;
   } while (!art_compare_and_swap(a->m, tally, &tally->next, seen, next));
   relaxed_add(&a->world->tally_count, 1);
+}
+
+// ---- Freezing, which needs a graph that no other thread is changing
+
+static void freeze(actor *a) {
+  object *o = any_root(a);
+  art_status status = art_freeze(a->m, o);
+  if (!o || was_refused(a->m, ART_BAD_ARGUMENT) || !got(a, status == ART_OK)) return;
+  expect(art_is_frozen(o), "an object was not frozen");
+  o->shadow->was_frozen = true;
+}
+
+// Check mode would report it.
+static void store_into_frozen(actor *a) {
+  object *o = any_root(a);
+  if (!o || !art_is_frozen(o) || mutator_of(a->m)->checker) return;
+  object *before = art_load(a->m, &o->contested);
+  expect(!before || art_is_frozen(before), "a frozen object reaches one that is not");
+  art_store(a->m, o, &o->contested, any_root(a));
+  expect(was_refused(a->m, ART_FROZEN) && art_load(a->m, &o->contested) == before,
+         "a store into a frozen object was not refused");
 }
 
 const step graph_steps[] = {
@@ -215,5 +238,7 @@ const step graph_steps[] = {
     {copy, 1500, 0},
     {count_up, 1000, 0},
     {fill, 400, 0},
+    {freeze, 600, CONFINED},
+    {store_into_frozen, 500, CONFINED},
     {0},
 };

@@ -77,6 +77,10 @@ static uint64_t play_round(world *w, const scenario *s, uint64_t steps_each, uin
   step_mix mix = draw_mix(seed, w->features);
   player *players = calloc(s->threads, sizeof *players);
   _Atomic unsigned playing = s->threads;
+  if (confines()) {  // so that what it has made or audited is anyone's
+    art_detach(w->fixture->m);
+    w->fixture->m = art_attach(w->model.heap, NULL);
+  }
   art_block(w->fixture->m);
   for (unsigned i = 0; i < s->threads; i++) {
     players[i] = (player){
@@ -107,6 +111,7 @@ static void world_open(world *w, const scenario *s) {
   *w = (world){.fixture = f, .features = s->features, .own_bits = own_bits_of(s->encoding)};
   // ASan's malloc is not safe across a fork, and TSan cannot follow one.
   if (UNDER_SANITIZER || !can_fork()) w->features &= ~FORKS;
+  if (confines()) w->features |= CONFINED;
   model_init(&w->model, f->heap);
   for (size_t i = 0; i < HANDLES; i++) {
     w->handles[i].handle = art_handle_new(f->m, NULL, NULL);
@@ -185,7 +190,9 @@ void play(scenario s) {
   world_open(&w, &s);
   fixture *f = w.fixture;
   size_t ballast_cells = s.ballast_bytes / footprint(sizeof(cell));
-  art_root ballast = new_list(f, f->m, ballast_cells);
+  art_root list = new_list(f, f->m, ballast_cells);
+  art_handle *ballast = art_handle_new(f->m, art_get(list), "ballast");
+  art_set(list, NULL);
   uint64_t operations = 0;
   for (uint64_t round = 0; round < rounds; round++) {
     seed = scramble(seed + 1);
@@ -195,8 +202,8 @@ void play(scenario s) {
     if (audit(&w, ballast_cells * sizeof(cell)) > 4 * MIB) drop_shared(&w, f->m);
   }
   delays_seed(0);
-  expect_list(f->m, art_get(ballast), ballast_cells);
-  art_set(ballast, NULL);
+  expect_list(f->m, art_handle_get(f->m, ballast), ballast_cells);
+  art_handle_free(f->m, ballast);
   world_close(&w);
   record_totals(operations, cycles_of(f), rounds + 1, all_delays_made() - delays_before);
   fixture_close(f);

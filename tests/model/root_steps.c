@@ -26,7 +26,7 @@ static void poll(actor *a) {
 static void read_handle(actor *a) {
   shared_handle *h = &a->world->handles[pick(a, HANDLES)];
   if (!try_to_hold(&h->busy)) return;
-  keep(a, edge_check(a->m, &h->expected, art_handle_get_value(a->m, h->handle)));
+  keep(a, read_shared(a->m, h));
   let_go(&h->busy);
 }
 
@@ -61,7 +61,7 @@ static void replace_pin(actor *a) {
     let_go(&p->expected->busy);
   }
   if (blocks) art_unblock(a->m);
-  keep(a, p->pinned);
+  keep(a, p->pin && confines() ? art_handle_get(a->m, (art_handle *)p->pin) : p->pinned);
   art_unpin(a->m, p->pin);
   p->pinned = pick(a, 3) ? NULL : any_root(a);
   p->expected = shadow_of(p->pinned);
@@ -136,12 +136,15 @@ void add_coroutine(world *w, art_mutator *m, coroutine *c) {
 static void run_coroutine(actor *a) {
   coroutine *c = &a->world->coroutines[pick(a, COROUTINES)];
   if (!try_to_hold(&c->busy)) return;
-  if (pick(a, 20) == 0) {  // it ends while it is parked, and a new one starts
+  // It ends while it is parked, and a new one starts. So does one with another thread's objects.
+  bool ends = pick(a, 20) == 0;
+  if (ends || art_resume_roots(a->m, c->roots) != ART_OK) {
+    expect(ends || was_refused(a->m, ART_NOT_SHARED), art_last_error(a->m)->message);
     art_remove_roots(a->m, c->roots);
     for (size_t i = 0; i < COROUTINE_DEPTH; i++) c->expected[i] = edge_for(c->values[i] = 0, NULL);
     add_coroutine(a->world, a->m, c);
+    expect_ok(a->m, art_resume_roots(a->m, c->roots));
   }
-  expect_ok(a->m, art_resume_roots(a->m, c->roots));
   if (pick(a, 2)) pass_time(a);
   size_t i = pick(a, COROUTINE_DEPTH);
   object *o = edge_check(a->m, &c->expected[i], c->values[i]), *target;

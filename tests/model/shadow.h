@@ -40,6 +40,7 @@ struct shadow {
   _Atomic unsigned finalizers;
   _Atomic bool is_ward;  // some thread has held it ever since its birth
   _Atomic bool is_destroyed;
+  _Atomic bool was_frozen;     // by name, and not just along with another
   _Atomic bool was_polled;     // of a note: its reference came off the queue
   bool is_reached, is_doomed;  // the audit's
 

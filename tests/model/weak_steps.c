@@ -21,6 +21,7 @@ static void *new_weak(actor *a, weak_edge *made) {
   made->referent = referent->shadow;
   made->value = shadow_of(value);
   art_queue *queue = made->has_queue ? art_handle_get(a->m, a->world->queue) : NULL;
+  if (confines()) made->has_queue = queue;  // unless it is another thread's
   art_value boxed = art_box(a->m, value);
   void *weak = made->kind == EPHEMERON
                    ? (void *)art_ephemeron_new(a->m, referent, boxed)
@@ -32,7 +33,7 @@ static void *new_weak(actor *a, weak_edge *made) {
 static object *hold_any_owner(actor *a) {
   shared_handle *h = &a->world->handles[pick(a, HANDLES)];
   if (pick(a, 2) || !try_to_hold(&h->busy)) return hold_any_root(a);
-  object *o = edge_check(a->m, &h->expected, art_handle_get_value(a->m, h->handle));
+  object *o = read_shared(a->m, h);
   let_go(&h->busy);
   return o && try_to_hold(&o->shadow->busy) ? o : NULL;
 }
@@ -42,8 +43,10 @@ static void make_weak(actor *a) {
   void *weak = new_weak(a, &made);
   object *owner = weak ? hold_any_owner(a) : NULL;
   if (!owner) return;
-  art_store(a->m, owner, &owner->weak, weak);
-  owner->shadow->weak = made;
+  if (!art_is_frozen(owner)) {
+    art_store(a->m, owner, &owner->weak, weak);
+    owner->shadow->weak = made;
+  }
   let_go(&owner->shadow->busy);
 }
 
@@ -131,7 +134,9 @@ static void clear_by_hand(actor *a) {
 }
 
 bool poll_queue(world *w, art_mutator *m) {
-  art_reference *r = art_queue_poll(m, art_handle_get(m, w->queue));
+  art_queue *queue = art_handle_get(m, w->queue);
+  if (!queue && was_refused(m, ART_NOT_SHARED)) return false;
+  art_reference *r = art_queue_poll(m, queue);
   if (!r) return false;
   object *note = art_unbox(art_reference_note(m, r));
   object_check(m, note);
@@ -249,7 +254,9 @@ static void intern(actor *a) {
   }
   held = art_get(a->symbol);
   expect(c->value == value, "an interned object has changed");
-  expect(!held || held->value != value || held == c, "two equal objects are both interned");
+  // The child of a fork takes over the symbols of the threads that it does not have.
+  expect(!held || held->value != value || held == c || (confines() && a->world->is_forked),
+         "two equal objects are both interned");
   art_set(a->symbol, c);
 }
 

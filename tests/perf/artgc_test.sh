@@ -248,7 +248,7 @@ runs_under_arts_policy() {
 
 # The quickest workload. A semi-space needs room for a second copy.
 every_collector_gives_the_checksum() {
-  for collector in CMS MS SS Dalvik Dart ARC; do
+  for collector in CMS MS SS Dalvik Dart ARC KN; do
     buffer_completes "-Xgc:$collector" -Xmx1g
     holds "$(value collector)" = $collector
     holds "$(cycles)" -gt 0

@@ -42,7 +42,7 @@ peers_have_the_same_scaled_checksums() {
 }
 
 server_has_one_checksum_under_every_collector_and_rate() {
-  for collector in CC CMS MS SS Dalvik Dart ARC; do
+  for collector in CC CMS MS SS Dalvik Dart ARC KN; do
     expect 0 "$artgc" run server --scale 0.02 --rate 50000 -Xgc:$collector -Xmx16m
     said '50,000 requests due a second'
   done

@@ -81,6 +81,7 @@ UNDER(SS)
 UNDER(Dalvik)
 UNDER(Dart)
 UNDER(ARC)
+UNDER(KN)
 
 Test(shapes, keep_their_data_under_NoGC) {
   run_all("NoGC");

@@ -106,6 +106,15 @@ static bool attach(void) {
   return m || is_excused(&error);
 }
 
+static bool copy_and_freeze(void) {
+  if (!keep(new_bytes(9000))) return false;
+  art_parcel *parcel = art_pack(m, art_box(m, last_kept()));
+  art_value copy;
+  bool copied = made(parcel) && did(art_unpack(m, parcel, &copy));
+  art_parcel_free(parcel);
+  return copied && keep(art_unbox(copy)) && did(art_freeze(m, last_kept()));
+}
+
 static void count_owner(void *object, void *context) {
   (void)object, (void)context;
   owners_destroyed++;
@@ -307,6 +316,7 @@ static const struct {
     STEP(collect),
     STEP(allocate_every_size),
     STEP(allocate_non_moving),
+    STEP(copy_and_freeze),
     STEP(outgrow_the_target),
     STEP(have_a_visitor),
     STEP(verify),

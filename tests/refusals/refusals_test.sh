@@ -26,6 +26,7 @@ sweep '-Xgc:SS -XX:GcThreads=0'
 sweep '-Xgc:Dalvik -XX:GcThreads=1'
 sweep '-Xgc:Dart -XX:ParallelGCThreads=1'
 sweep '-Xgc:ARC -XX:GcThreads=1'
+sweep '-Xgc:KN -XX:GcThreads=1'
 sweep '-Xgc:NoGC -XX:GcThreads=0'
 # The verifier maps its tables in mid-cycle.
 sweep '-Xgc:CC,check,presweepingverify -XX:GcThreads=1'

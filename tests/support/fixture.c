@@ -109,6 +109,10 @@ void make_garbage(const fixture *f, art_mutator *m, size_t bytes) {
   }
 }
 
+void share(art_mutator *m, void *object) {
+  if (confines() && art_freeze(m, object) != ART_OK) checked(m, NULL);
+}
+
 art_root new_list(const fixture *f, art_mutator *m, size_t count) {
   art_root list = art_keep(m, NULL);
   for (size_t i = 0; i < count; i++) push_cell(f, m, list, i);

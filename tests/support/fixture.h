@@ -45,7 +45,8 @@ typedef struct {
 #define UNDER_THE_OTHERS(suite, name) \
   UNDER(CMS, suite, name)             \
   UNDER(Dalvik, suite, name)          \
-  UNDER(MS, suite, name) UNDER(SS, suite, name) UNDER(Dart, suite, name) UNDER(ARC, suite, name)
+  UNDER(MS, suite, name)              \
+  UNDER(SS, suite, name) UNDER(Dart, suite, name) UNDER(ARC, suite, name) UNDER(KN, suite, name)
 #endif
 
 #define UNDER(collector, suite, name)     \
@@ -64,9 +65,14 @@ static inline bool counts(void) {
   return tested()->traits.counts_references;
 }
 
+// Whether an object is its own thread's until it is frozen.
+static inline bool confines(void) {
+  return tested()->ownership;
+}
+
 // What an object takes of the limit, if it is not far above 128 bytes. A count goes before it.
 static inline size_t footprint(size_t bytes) {
-  return counts() ? round_up(bytes + 16, 16) : bytes;
+  return counts() ? round_up(bytes + (confines() ? 32 : 16), 16) : bytes;
 }
 
 fixture *fixture_open(const char *options);
@@ -88,6 +94,9 @@ void compact(art_mutator *m);
 cell *new_cell(const fixture *f, art_mutator *m, uint64_t value);
 void push_cell(const fixture *f, art_mutator *m, art_root list, uint64_t value);
 void make_garbage(const fixture *f, art_mutator *m, size_t bytes);
+
+// Makes a graph any thread's to use and to free, which it is already unless the collector confines.
+void share(art_mutator *m, void *object);
 
 // A list of the values count - 1 down to 0.
 art_root new_list(const fixture *f, art_mutator *m, size_t count);

@@ -45,7 +45,9 @@ void trace_add_event(trace_queue *q, const art_event *event) {
 }
 
 static bool may_have_detail(trace_queue *q, const art_event *cycle) {
-  if (cycle->duration_ns >= BRIEF_CYCLE_NS || cycle->cycle.kind == ART_FULL) return true;
+  // A release point is full, but comes as often as a young cycle. It is known by having no pause.
+  bool is_rare = cycle->cycle.kind == ART_FULL && cycle->cycle.pause_ns;
+  if (cycle->duration_ns >= BRIEF_CYCLE_NS || is_rare) return true;
   if (q->detail_spent_until_ns > cycle->start_ns + DETAIL_BURST_NS) return false;
   q->detail_spent_until_ns = MAX(q->detail_spent_until_ns, cycle->start_ns) + DETAIL_INTERVAL_NS;
   return true;

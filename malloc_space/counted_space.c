@@ -1,5 +1,8 @@
 #include "malloc_space/counted_space.h"
 
+// Giving back takes time by the page, and the arena is locked meanwhile.
+#define MOST_GATHERED_BYTES (64 * KIB)
+
 bool counted_space_init(counted_space *space, span addresses, arena *a, size_t prefix_bytes) {
   *space = (counted_space){.addresses = addresses, .arena = a, .prefix_bytes = prefix_bytes};
   return marks_init(&space->starts, addresses);
@@ -40,15 +43,18 @@ void *counted_space_take(counted_space *space, size_t bytes, stall *s) {
 
 size_t counted_space_flush(counted_space *space, dead_blocks *dead, stall *s) {
   size_t count = dead->count;
-  dead->count = 0;
+  dead->count = dead->bytes = 0;
   return count ? arena_give_all(space->arena, dead->blocks, count, s) : 0;
 }
 
-size_t counted_space_free(counted_space *space, void *object, dead_blocks *dead, stall *s) {
+size_t counted_space_free(counted_space *space, void *object, size_t bytes, dead_blocks *dead,
+                          stall *s) {
   atomic_fetch_and_explicit(mark_word(space->starts, object), ~start_bit(space, object),
                             memory_order_relaxed);
   dead->blocks[dead->count++] = (char *)object - space->prefix_bytes;
-  return dead->count == COUNT_OF(dead->blocks) ? counted_space_flush(space, dead, s) : 0;
+  dead->bytes += bytes;
+  bool is_full = dead->count == COUNT_OF(dead->blocks) || dead->bytes >= MOST_GATHERED_BYTES;
+  return is_full ? counted_space_flush(space, dead, s) : 0;
 }
 
 bool counted_space_holds(const counted_space *space, const void *object, size_t bytes) {

@@ -25,12 +25,13 @@ void *counted_space_take(counted_space *space, size_t bytes, stall *s);
 
 // Dead objects are gathered, so that the arena's lock is taken once for many.
 typedef struct {
-  size_t count;
+  size_t count, bytes;
   void *blocks[64];
 } dead_blocks;
 
 // Both return how much went back to the arena.
-size_t counted_space_free(counted_space *space, void *object, dead_blocks *dead, stall *s);
+size_t counted_space_free(counted_space *space, void *object, size_t bytes, dead_blocks *dead,
+                          stall *s);
 size_t counted_space_flush(counted_space *space, dead_blocks *dead, stall *s);
 
 // ---- The zygote, whose pages a release point should leave unwritten

@@ -50,7 +50,10 @@ void release_point_spare_exposed_roots(worker *w) {
   spare_roots(w, w->mutator, SIZE_MAX);
 }
 
+// The answer takes the lock under which the roots were demanded. So from here on this thread loads
+// nothing that another overwrote while it still had the old stamp.
 void release_point_spare_own_roots(worker *w) {
+  threads_answer(threads_of(w), w->mutator);
   counting_hand_over(w);
   worker_give_up_buffers(w);
   ((counting_worker *)w)->dropped = 0;
@@ -146,7 +149,9 @@ ALWAYS_INLINE bool exhaust(worker *w, bool (*step)(worker *w), uint64_t deadline
   uint64_t start_ns = steering_now(clock), now_ns;
   bool more = true;
   do {
-    for (size_t i = 0; i < STEPS_PER_READING && (more = step(w)); i++) continue;
+    size_t freed_bytes = c->releaser.freed_bytes;  // a step that gives memory back may take longer
+    for (size_t i = 0; more && i < STEPS_PER_READING && c->releaser.freed_bytes == freed_bytes; i++)
+      more = step(w);
     steering_count(clock, SEEDED_NS_PER_READING);
     now_ns = steering_now(clock);
   } while (more && now_ns < deadline_ns);

@@ -132,9 +132,10 @@ static void take_leave(releaser *r, const type_info *type, stall *s) {
 static void free_object(releaser *r, const type_info *type, stall *s) {
   checker *c = r->parts->checker;
   if (c) c->died(c, r->dying);
-  if (r->parts->stressed) poison(r->dying, object_bytes(type, r->dying));
+  size_t bytes = object_bytes(type, r->dying);
+  if (r->parts->stressed) poison(r->dying, bytes);
   RACE_POINT(RACE_SWEEP);
-  r->freed_bytes += counted_space_free(r->space, r->dying, &r->dead, s);
+  r->freed_bytes += counted_space_free(r->space, r->dying, bytes, &r->dead, s);
   r->dying = NULL;
 }
 

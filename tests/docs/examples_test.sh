@@ -72,6 +72,9 @@ expected_output() {
     missing_root) echo 'it seems to work' ;;
     out_of_memory) printf '%s\n' 'out of memory' recovered ;;
     pinned_read) echo hello ;;
+    retain_cycle)
+      printf '%s\n' 'with a strong owner: 0 of 100 freed' 'with a weak owner: 100 of 100 freed'
+      ;;
     stack_vm) echo '5050 apples' ;;
     threads) echo 20000200000 ;;
     zygote) echo '3 workers read the table' ;;
@@ -117,7 +120,7 @@ aborts_as_the_page_shows() {
 }
 
 for page in README.md docs/embedding.md docs/life-cycle.md docs/policies.md docs/porting.md \
-  docs/zygote.md docs/leaks.md docs/sharing.md; do
+  docs/zygote.md docs/leaks.md docs/sharing.md docs/counting.md; do
   check "the C in $page is from the examples" blocks_are_excerpts $page
 done
 

@@ -1,11 +1,11 @@
 #!/bin/sh
 # Usage: tests/perf/heap_test.sh BUILD_FOLDER
-# `artgc heap` as a user runs it, and the sessions in docs/leaks.md. Run it from the root.
+# `artgc heap` as a user runs it, and the sessions in the docs. Run it from the root.
 set -u
 unset ARTHEAP_OPTIONS
 
 build=$(cd "${1:?usage: tests/perf/heap_test.sh BUILD_FOLDER}" && pwd) || exit
-page=$PWD/docs/leaks.md
+docs=$PWD/docs
 . tests/support/commands.sh
 PATH=$build:$build/examples:$PATH
 cd "$work" || exit
@@ -29,15 +29,21 @@ changed() {
 
 without_addresses() { sed 's/@0x[0-9a-f]*/@/'; }
 
-# The page's sessions, which also make leak.hprof and mended.hprof.
+# The pages' sessions, which also make leak.hprof, mended.hprof and cycles.hprof.
 # shellcheck disable=SC2016 # Markdown's backquotes
-sed -n '/^```console$/,/^```$/{/^```/!p;}' "$page" | without_addresses >shown
+sed -n '/^```console$/,/^```$/{/^```/!p;}' "$docs/leaks.md" "$docs/counting.md" |
+  without_addresses >shown
 sed -n 's/^\$ //p' shown | while read -r command; do
   echo "\$ $command"
   sh -c "$command" 2>&1 </dev/null
 done | without_addresses >stdout
 : >stderr
 [ -s shown ] && diff shown stdout || exit 1
+
+expect 0 artgc heap cycles.hprof --json
+printed '"name": "screen.content -> view.owner"'
+expect 0 artgc heap cycles.hprof --path view
+printed "a leaked cycle 'screen.content -> view.owner'"
 
 expect 0 artgc heap --help
 printed 'Example:'
@@ -74,7 +80,7 @@ refused 1 'is truncated' endless.hprof
 refused 1 "'endless.hprof' is truncated" leak.hprof endless.hprof
 refused 1 'is damaged' twice.hprof
 refused 1 'gzip' packed.hprof
-refused 1 'is not a heap dump' "$page"
+refused 1 'is not a heap dump' "$docs/leaks.md"
 refused 1 'No such file' absent.hprof
 refused 1 'Is a directory' .
 changed 17 3

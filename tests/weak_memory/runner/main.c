@@ -22,6 +22,7 @@ static const char usage[] =
     "The checks:\n";
 
 static const check checks[] = {
+    {"counting", "a release point frees nothing that a thread holds", check_counting},
     {"forwarding", "threads that race to copy an object agree on one whole copy", check_forwarding},
     {"publishing", "whoever loads a new object sees what it was given", check_publishing},
     {"remembering", "a young cycle gets every slot that was logged", check_remembering},

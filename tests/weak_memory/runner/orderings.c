@@ -1,6 +1,9 @@
 #include "tests/weak_memory/runner/orderings.h"
 
 const needed_ordering needed_orderings[] = {
+    // A thread shows its roots only once it is sure to see what was stored under the old stamp.
+    {"counting", "threads_answer:lock:acquire+answer:update:acquire"},
+
     // A copy reaches another thread by the forwarding address, or by a healed slot.
     {"forwarding", "header_replace:swap:release"},
     {"forwarding", "header_replace:swap:acquire"},
@@ -64,7 +67,7 @@ const needed_ordering needed_orderings[] = {
 // Of the locks and the sequentially consistent atomics, only those of the five protocols are
 // listed. The others that a survey can do without are counters and limits, locks that are taken
 // inside another or by the coordinator alone, and the phase and the rest of the termination, whose
-// news also travels by the thread list's lock, the work queue's, or `coordinating`.
+// news also travels by the thread list's lock, the work queue's, or the coordination.
 //
 // Something else orders these as well. None is on a fast path, so they stay, and each function is
 // right without a proof about its callers.

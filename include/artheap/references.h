@@ -8,7 +8,8 @@
 // Between 1 and 3, reading an ephemeron's key or finding an interned object revives it, as a
 // finalizer could. Its weak references may be cleared all the same, even one that has just been
 // read. A young cycle does this for young objects only. No read here ever waits for a cycle.
-// Under -Xgc:ARC an object gets to 1 only once all that refer to it have got past 3.
+// Under -Xgc:ARC an object gets to 1 only once all that refer to it have got past 3. So it does
+// under -Xgc:KN, except in a cycle.
 #ifndef ARTHEAP_REFERENCES_H
 #define ARTHEAP_REFERENCES_H
 

@@ -19,14 +19,18 @@ enum { WAKINGS_PER_SLICE = 4 };
 
 #define SEEDED_BYTES_PER_NS 8
 
+static bool allocation_is_past_due(const art_heap *heap) {
+  uint64_t due = relaxed_load(&heap->collector->due_allocated_bytes);
+  return due && relaxed_load(&heap->parts.allocated_bytes) >= due;
+}
+
 static bool cycle_is_due(const art_heap *heap, size_t bytes) {
   const remembered_set *remembered = heap->collector->barriers.remembered;
   size_t used = heap_measure(heap).used_bytes + bytes;
   size_t headroom = relaxed_load(&heap->collector->headroom_bytes);
-  uint64_t due = relaxed_load(&heap->collector->due_allocated_bytes);
   return used >= relaxed_load(&heap->cycles.start_bytes) ||
          (headroom && used + headroom >= pool_usable_bytes(&heap->parts.pool)) ||
-         (due && relaxed_load(&heap->parts.allocated_bytes) >= due) ||
+         allocation_is_past_due(heap) ||
          (remembered_set_is_filling(remembered) && relaxed_load(&heap->cycles.next_is_young));
 }
 
@@ -121,7 +125,8 @@ void pace_allocation(mutator *m, size_t bytes, bool refills) {
     stall_note(&m->stall, ART_STALL_MEMORY);
     cycles_finish(m);
   } else if (!heap_has_daemons(heap) && heap_collects(heap)) {
-    worker_assist(m->worker, steering_now(&heap->parts.clock) + BRIEF_SLICE_NS);
+    uint64_t length_ns = allocation_is_past_due(heap) ? SLICE_NS : BRIEF_SLICE_NS;
+    worker_assist(m->worker, steering_now(&heap->parts.clock) + length_ns);
   }
 }
 

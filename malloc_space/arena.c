@@ -15,7 +15,7 @@ enum {
   BLOCK_ALIGNMENT = 16,
   MAX_SET_ASIDE = 1 << 16,
   QUARANTINE_BLOCKS = 1 << 12,
-  MAX_IDLE_PAGES = MAX_ARENA_IDLE_BYTES / (4 * KIB),
+  MAX_IDLE_PAGES = BUSY_ARENA_IDLE_BYTES / (4 * KIB),
 };
 
 // A page is in use while a block overlaps it; then idle, and still resident; then released. The
@@ -180,6 +180,10 @@ arena *arena_create(span addresses, pool *p) {
       .idle_capacity = clamp(MAX_ARENA_IDLE_BYTES / page_bytes(), 2, MAX_IDLE_PAGES),
   };
   return a;
+}
+
+void arena_expect_churn(arena *a) {
+  a->idle_capacity = clamp(BUSY_ARENA_IDLE_BYTES / page_bytes(), 2, MAX_IDLE_PAGES);
 }
 
 static bool open_arena(arena *a, stall *s) {

@@ -33,6 +33,11 @@ void arena_give(arena *a, void *block, stall *s);
 // The same for several, under one lock. Returns how much that freed.
 size_t arena_give_all(arena *a, void *const *blocks, size_t count, stall *s);
 
+// Before the first take: lets this many stay instead, for a heap that frees all the time what it is
+// about to take again.
+#define BUSY_ARENA_IDLE_BYTES (512 * KIB)
+void arena_expect_churn(arena *a);
+
 // Gives those last few back too.
 void arena_trim(arena *a, stall *s);
 

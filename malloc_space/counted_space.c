@@ -5,6 +5,7 @@
 
 bool counted_space_init(counted_space *space, span addresses, arena *a, size_t prefix_bytes) {
   *space = (counted_space){.addresses = addresses, .arena = a, .prefix_bytes = prefix_bytes};
+  arena_expect_churn(a);
   return marks_init(&space->starts, addresses);
 }
 

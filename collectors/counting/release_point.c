@@ -209,6 +209,7 @@ void release_point_begin(worker *w, const cycle_plan *plan, uint64_t deadline_ns
   c->releaser.stamp = (c->releaser.stamp + STAMP_ONE) & STAMP_BITS;
   relaxed_store(&c->stamp, c->releaser.stamp);
   relaxed_store(&c->allocated_at_start, relaxed_load(&parts->allocated_bytes));
+  counting_schedule(c);
   relaxed_store(&c->root_bytes, 0);
   relaxed_store(&c->locally_freed_bytes, 0);
   relaxed_store(&c->collector.work_units, 0);

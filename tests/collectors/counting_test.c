@@ -123,6 +123,20 @@ EachCounter(release_points_come_for_a_thread_that_only_stores_and_polls) {
   cr_assert(is_cleared(weak));
 }
 
+// With no daemon, and more to free than fits the slice that starts one.
+Test(counting, release_points_keep_up_with_small_objects_under_ARC) {
+  fixture_close(f);
+  open_heap("-Xms64m -Xmx64m -XX:GcSeed=1");
+  size_t most_bytes = 0;
+  for (size_t i = 0; i < 20; i++) {
+    art_scope scope = art_scope_open(m);
+    new_list(f, m, 10000);
+    art_scope_close(m, scope);
+    most_bytes = MAX(most_bytes, stats_of(f).used_bytes);
+  }
+  cr_assert_lt(most_bytes, 2 * MIB);
+}
+
 static void expect_short_steps(art_root doomed) {
   release_point();
   art_set(doomed, NULL);

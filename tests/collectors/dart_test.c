@@ -104,6 +104,8 @@ DART(ageing, queue_follows_references_of_either_age, STAGED_HEAP) {
   art_root queue = art_keep(m, art_queue_new(m));
   art_collect(m, ART_FULL);
   art_root referent = art_keep(m, new_cell(f, m, 0));
+  cell *dead = new_cell(f, m, 0);
+  art_keep(m, art_reference_new(m, ART_WEAK, dead, art_get(queue), 100));
   for (art_value note = 1; note <= 8; note++) {
     art_keep(m, art_reference_new(m, ART_WEAK, art_get(referent), art_get(queue), note));
     if (note == 4) scavenge(f);
@@ -113,7 +115,7 @@ DART(ageing, queue_follows_references_of_either_age, STAGED_HEAP) {
   art_value notes = 0;
   for (art_reference *r; (r = art_queue_poll(m, art_get(queue)));)
     notes += art_reference_note(m, r);
-  cr_assert_eq(notes, 36);
+  cr_assert_eq(notes, 136);
 }
 
 static bool is_any(art_mutator *m, const void *candidate, const void *key) {

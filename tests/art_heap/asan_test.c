@@ -49,6 +49,7 @@ EachCollector(asan, dead_object_is_forbidden_in_every_space_and_its_live_neighbo
 
 EachCollector(asan, place_that_an_object_has_moved_from_is_forbidden) {
   fixture *f = fixture_open(STAGED_HEAP);
+  new_cell(f, f->m, 0);  // a gap to slide over
   art_root kept = new_list(f, f->m, 1);
   char *before = art_get(kept);
   compact(f->m);

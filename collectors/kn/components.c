@@ -75,7 +75,8 @@ static void give_up(search *s, void *object, void *leader, uint64_t frozen_state
     set_local_state(object, frozen_state | (state & COUNT_AWAITED));
     if (state & COUNT_AWAITED) pass_on_soft_references(&k->counting.dependents, leader);
   } else {
-    ring_move(link_of(object), link_of(leader));
+    *link_of(object) = *link_of(leader);
+    *link_of(leader) = count_record_of(object);
     count_record_of(object)->next = count_record_of(leader);
     set_local_state(object, COUNT_MEMBER);
     if (state & COUNT_AWAITED) pass_on_dependents(&k->counting.dependents, object);
@@ -93,7 +94,6 @@ static void freeze_component(search *s, void **members, size_t count) {
   for (size_t i = 0; i < count; i++) {
     all += count_state(members[i]) / COUNT_ONE;
     inner += inner_references(k, members[i]);
-    ring_remove(link_of(members[i]));
   }
   uint64_t state =
       (all - inner) * COUNT_ONE | relaxed_load(&k->counting.stamp) | (inner ? COUNT_CYCLIC : 0);
@@ -108,6 +108,7 @@ static void meet(search *s, void *object) {
     while (s->starts[s->start_count - 1] > count_record_of(object)->tally) s->start_count--;
     return;
   }
+  end_suspicion(object);
   set_local_state(object, state | COUNT_GREY);
   count_record_of(object)->tally = s->starts[s->start_count++] = s->open_count;
   s->open[s->open_count++] = object;
@@ -161,13 +162,10 @@ void components_dissolve(releaser *r, void *leader, stall *s) {
   (void)s;
   if (!(count_state(leader) & COUNT_CYCLIC)) return;
   const kn *k = kn_of_releaser(r);
-  ring *members = link_of(leader);
-  cut_inner_references(k, leader, leader);
-  for (ring *link = members->next; link != members; link = link->next) {
-    cut_inner_references(k, object_of_link(link), leader);
+  for (void *member = leader; member; member = linked_from(member)) {
+    cut_inner_references(k, member, leader);
   }
-  for (ring *link = members->next; link != members; link = link->next) {
-    void *member = object_of_link(link);
+  for (void *member = leader; (member = linked_from(member));) {
     set_local_state(member, COUNT_LISTED | (r->stamp ^ STAMP_ONE));
     count_list_push(&r->candidates, member);
   }

@@ -88,7 +88,10 @@ static void merge(estate *into, estate *from) {
     relaxed_store(&((deed *)link)->owner, into);
   }
   ring_splice(&into->deeds, &from->deeds);
-  ring_splice(&into->suspects, &from->suspects);
+  if (from->suspects.link != &from->suspects.count) {
+    join_suspects(from->suspects.link, into->suspects.count.next);
+    join_suspects(&into->suspects.count, from->suspects.count.next);
+  }
   ring_splice(&into->soft.firm, &from->soft.firm);
   ring_splice(&into->mail, &from->mail);
   count_list_splice(&into->releaser.candidates, &from->releaser.candidates);
@@ -126,8 +129,8 @@ estate *estate_create(kn *k) {
   e->releaser.hooks = local_releaser_hooks;
   e->releaser.stamp = e->tended_stamp = NO_STAMP;
   e->kn = k;
-  ring *rings[] = {&e->suspects,  &e->among_orphans, &e->deeds,
-                   &e->soft.firm, &e->soft.slack,    &e->mail};
+  join_suspects(&e->suspects.count, &e->suspects.count);
+  ring *rings[] = {&e->among_orphans, &e->deeds, &e->soft.firm, &e->soft.slack, &e->mail};
   for (size_t i = 0; i < COUNT_OF(rings); i++) ring_init(rings[i]);
   return e;
 }

@@ -18,7 +18,6 @@ static kn_worker *kn_worker_of(worker *w) {
 static void *enter_new(worker *w, void *object, size_t bytes) {
   if (!object) return NULL;
   estate *e = estate_of(w);
-  ring_init(link_of(object));
   set_local_state(object, e->birthmark | COUNT_LISTED);
   count_list_push(&e->releaser.candidates, object);
   deed_in(e->kn, e->birthmark)->objects++;
@@ -80,7 +79,7 @@ static store_outcome exchange(mutator *m, const void *holder, art_slot *slot,
   if (object) count_up(object);
   if (!holder) lock(gate_of(k), &m->stall);
   art_value previous = slot->bits;
-  __atomic_store_n(&slot->bits, desired, __ATOMIC_RELAXED);
+  __atomic_store_n(&slot->bits, desired, __ATOMIC_RELEASE);  // pairs with ART_SLOT_LOAD_ORDER
   if (!holder) unlock(gate_of(k));
   counting_release(m, previous);
   return STORE_DONE;

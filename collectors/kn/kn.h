@@ -9,9 +9,12 @@
 
 #include "collectors/counting/counting.h"
 
-// What precedes each object.
+// What precedes each object. A suspect is never listed, so its count's `next` makes a ring with
+// `link`.
 typedef struct {
-  ring link;  // among its estate's suspects, or the members of its frozen component
+  // Of a suspect, the one before; in a trial, the next that has been grey; in a frozen component,
+  // the next member. Otherwise NULL.
+  count_record *link;
   count_record count;
 } kn_record;
 
@@ -27,7 +30,7 @@ typedef struct estate {
   releaser releaser;  // first, so that either pointer converts to the other
   struct kn *kn;
   uint64_t birthmark;  // the state bits of a new object, or 0 without a deed for them
-  ring suspects;       // a garbage cycle would have one of these, or be reached from one
+  kn_record suspects;  // a garbage cycle would have one of these, or be reached from one
   count_list frozen_zeroes;
   size_t bytes;  // of its objects
   size_t trial_base_bytes, trial_interval_bytes;
@@ -92,12 +95,17 @@ static inline pthread_mutex_t *gate_of(kn *k) {
 
 // ---- Objects
 
-static inline ring *link_of(const void *object) {
-  return &((kn_record *)object - 1)->link;
+static inline count_record **link_in(const count_record *record) {
+  return &((kn_record *)(record + 1) - 1)->link;
 }
 
-static inline void *object_of_link(const ring *link) {
-  return (kn_record *)link + 1;
+static inline count_record **link_of(const void *object) {
+  return link_in(count_record_of(object));
+}
+
+// NULL at the end.
+static inline void *linked_from(const void *object) {
+  return *link_of(object) ? *link_of(object) + 1 : NULL;
 }
 
 static inline const type_info *kn_type_of(const kn *k, const void *object) {
@@ -176,19 +184,36 @@ bool estate_owns_or_frozen(worker *w, const void *object);
 
 extern const releaser_hooks local_releaser_hooks;
 
+static inline void join_suspects(count_record *first, count_record *second) {
+  first->next = second;
+  *link_in(second) = first;
+}
+
 // An object that has lost a reference and still has one may be in a cycle that nothing else holds.
+// One that is listed is left to estate_sift.
 static inline void estate_suspect(estate *e, const void *object) {
-  if (ring_is_empty(link_of(object)) &&
-      (type_has_slots(kn_type_of(e->kn, object)) || (header_load(object) & HEADER_KEY))) {
-    ring_move(link_of(object), &e->suspects);
+  if (*link_of(object) || (count_state(object) & (COUNT_LISTED | COUNT_GREY)) ||
+      !(type_has_slots(kn_type_of(e->kn, object)) || (header_load(object) & HEADER_KEY))) {
+    return;
   }
+  join_suspects(count_record_of(object), e->suspects.count.next);
+  join_suspects(&e->suspects.count, count_record_of(object));
+}
+
+static inline void end_suspicion(const void *object) {
+  if (!*link_of(object) || (count_state(object) & COUNT_GREY)) return;
+  join_suspects(*link_of(object), count_record_of(object)->next);
+  *link_of(object) = NULL;
 }
 
 // Returns whether that made the local object a candidate.
 static inline bool estate_drop(estate *e, const void *object) {
-  bool is_zero = count_down(object, NO_STAMP, &e->releaser.candidates);
-  if (count_state(object) >= COUNT_ONE) estate_suspect(e, object);
-  return is_zero;
+  if (count_state(object) < 2 * COUNT_ONE) {
+    end_suspicion(object);
+  } else {
+    estate_suspect(e, object);
+  }
+  return count_down(object, NO_STAMP, &e->releaser.candidates);
 }
 
 // Leaves only those of its candidates listed that have no count.

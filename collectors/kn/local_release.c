@@ -22,7 +22,6 @@ static void drop(releaser *r, const void *object) {
 }
 
 static void take_leave(releaser *r, void *object, stall *s) {
-  ring_remove(link_of(object));
   estate_bury((estate *)r, object, s);
 }
 

@@ -10,21 +10,34 @@
 typedef struct {
   estate *estate;
   stall *stall;
-  ring grey;
-  ring alive;  // and yet to be scanned
+  void *first, *last;  // of those that have been grey
+  count_list alive;    // and yet to be scanned
 } trial;
 
 static bool is_grey(const void *object) {
   return (count_state(object) & (COUNT_LOCAL | COUNT_GREY)) == (COUNT_LOCAL | COUNT_GREY);
 }
 
-static void *first_of(ring *list) {
-  return ring_is_empty(list) ? NULL : object_of_link(list->next);
-}
-
 static void end_grey(void *object) {
   set_local_state(object, count_state(object) & ~(uint64_t)COUNT_GREY);
-  ring_remove(link_of(object));
+}
+
+static void append(trial *t, void *object) {
+  if (t->first) {
+    *link_of(t->last) = count_record_of(object);
+  } else {
+    t->first = object;
+  }
+  t->last = object;
+}
+
+// NULL if there is none.
+static void *take_first(trial *t) {
+  void *object = t->first;
+  if (!object) return NULL;
+  t->first = linked_from(object);
+  *link_of(object) = NULL;
+  return object;
 }
 
 // ---- Edges
@@ -77,7 +90,7 @@ static void turn_grey(trial *t, void *object) {
   if (is_grey(object)) return;
   set_local_state(object, count_state(object) | COUNT_GREY);
   count_record_of(object)->tally = 0;
-  ring_move(link_of(object), t->grey.previous);
+  append(t, object);
 }
 
 static void tally(trial *t, art_slot *slot, void *target) {
@@ -93,12 +106,12 @@ static void turn_ephemeron_grey(trial *t, art_ephemeron *ephemeron) {
 }
 
 static void spread_grey(trial *t) {
-  for (void *suspect; (suspect = first_of(&t->estate->suspects));) {
-    ring_remove(link_of(suspect));
+  for (const count_record *suspects = &t->estate->suspects.count; suspects->next != suspects;) {
+    void *suspect = suspects->next + 1;
+    end_suspicion(suspect);
     if (!(count_state(suspect) & COUNT_ROOTED)) turn_grey(t, suspect);
   }
-  for (ring *link = t->grey.next; link != &t->grey; link = link->next) {
-    void *object = object_of_link(link);
+  for (void *object = t->first; object; object = linked_from(object)) {
     const type_info *type = kn_type_of(t->estate->kn, object);
     each_edge(t, type, object, tally);
     void *softly_held = type->weakness == WEAKNESS_SOFT ? referent_of(t, object, true) : NULL;
@@ -113,7 +126,7 @@ static void acquit(trial *t, art_slot *slot, void *object) {
   (void)slot;
   if (!is_grey(object)) return;
   end_grey(object);
-  ring_move(link_of(object), &t->alive);
+  count_list_push(&t->alive, object);
 }
 
 // For one whose key is alive.
@@ -131,17 +144,19 @@ static size_t scan_alive(trial *t, void *object) {
   return sizeof(kn_record) + object_bytes(type, object);
 }
 
-// Returns their size.
+// Returns their size, and leaves only the garbage linked.
 static size_t find_alive(trial *t) {
-  for (ring *link = t->grey.next, *next; link != &t->grey; link = next) {
-    next = link->next;
-    void *object = object_of_link(link);
-    if (count_state(object) / COUNT_ONE > count_record_of(object)->tally) acquit(t, NULL, object);
-  }
   size_t bytes = 0;
-  for (void *object; (object = first_of(&t->alive));) {
-    ring_remove(link_of(object));
-    bytes += scan_alive(t, object);
+  for (void *object = t->first; object; object = linked_from(object)) {
+    if (!is_grey(object) || count_state(object) / COUNT_ONE == count_record_of(object)->tally)
+      continue;
+    acquit(t, NULL, object);
+    for (void *alive; (alive = count_list_pop(&t->alive));) bytes += scan_alive(t, alive);
+  }
+  trial all = *t;
+  t->first = NULL;
+  for (void *object; (object = take_first(&all));) {
+    if (is_grey(object)) append(t, object);
   }
   return bytes;
 }
@@ -149,15 +164,15 @@ static size_t find_alive(trial *t) {
 // ---- The garbage
 
 static bool has_finalizers(const trial *t) {
-  for (const ring *link = t->grey.next; link != &t->grey; link = link->next) {
-    if (releaser_has_finalizers(&t->estate->releaser, object_of_link(link), t->stall)) return true;
+  for (const void *object = t->first; object; object = linked_from(object)) {
+    if (releaser_has_finalizers(&t->estate->releaser, object, t->stall)) return true;
   }
   return false;
 }
 
 // The next trial tells what the finalizers keep from what they do not.
 static void disown_all(trial *t) {
-  for (void *object; (object = first_of(&t->grey));) {
+  for (void *object; (object = take_first(t));) {
     end_grey(object);
     releaser_disown(&t->estate->releaser, object, t->stall);
   }
@@ -174,7 +189,7 @@ static void cut_value(trial *t, art_ephemeron *ephemeron) {
 
 // Each then dies as any object does. No cycle is made of referents alone.
 static void cut_all(trial *t) {
-  for (void *object; (object = first_of(&t->grey));) {
+  for (void *object; (object = take_first(t));) {
     end_grey(object);
     each_edge(t, kn_type_of(t->estate->kn, object), object, cut);
     each_ephemeron(t, object, cut_value);
@@ -183,8 +198,6 @@ static void cut_all(trial *t) {
 
 bool estate_try_deletion(estate *e, stall *s) {
   trial t = {.estate = e, .stall = s};
-  ring_init(&t.grey);
-  ring_init(&t.alive);
   spread_grey(&t);
   e->trial_interval_bytes = find_alive(&t);
   bool finalizes = has_finalizers(&t);

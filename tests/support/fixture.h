@@ -72,7 +72,7 @@ static inline bool confines(void) {
 
 // What an object takes of the limit, if it is not far above 128 bytes. A count goes before it.
 static inline size_t footprint(size_t bytes) {
-  return counts() ? round_up(bytes + (confines() ? 32 : 16), 16) : bytes;
+  return counts() ? round_up(bytes + (confines() ? 24 : 16), 16) : bytes;
 }
 
 fixture *fixture_open(const char *options);

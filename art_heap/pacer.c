@@ -1,14 +1,8 @@
 #include "art_heap/pacer.h"
 
 #include "art_heap/heap.h"
+#include "art_heap/pace.h"
 
-// The work is planned to end when four fifths of the runway are used.
-#define SAFETY_FACTOR 1.25
-// Up to this much of the forecast, the work still ends within the runway at the planned pace.
-#define TOLERATED_OVERRUN 1.2
-// A daemon takes a while to wake, so it may be behind by this share of the work before anyone
-// helps.
-#define DAEMON_SLACK 0.125
 enum { MIN_EXPECTED_UNITS = 1024 };
 
 #define BYTES_PER_SLICE (32 * KIB)
@@ -69,13 +63,13 @@ static bool collector_is_behind(const art_heap *heap) {
   size_t used =
       excess(relaxed_load(&heap->parts.allocated_bytes), relaxed_load(&cycles->allocated_at_start));
   size_t available = pool_available_bytes(&heap->parts.pool) + heap_measure(heap).spare_bytes;
-  size_t left = MIN(excess(runway, used), available);
-
-  double done = (double)relaxed_load(&heap->collector->work_units);
-  double expected = (double)(relaxed_load(&cycles->expected_units) + MIN_EXPECTED_UNITS);
-  if (done > expected * TOLERATED_OVERRUN) expected = 2 * done;  // far off, so assume the worst
-  double due = expected * SAFETY_FACTOR * (double)used / (double)(used + left + 1);
-  return due > done + (heap_has_daemons(heap) ? expected * DAEMON_SLACK : 0);
+  return pace_is_behind((cycle_progress){
+      .done_units = (double)relaxed_load(&heap->collector->work_units),
+      .expected_units = (double)(relaxed_load(&cycles->expected_units) + MIN_EXPECTED_UNITS),
+      .used_bytes = used,
+      .left_bytes = MIN(excess(runway, used), available),
+      .has_daemons = heap_has_daemons(heap),
+  });
 }
 
 // When the work cannot be shared, waiting a little now still beats waiting out the cycle later.

@@ -41,7 +41,7 @@ bool parts_init(heap_parts *parts, const heap_options *options, art_encoding enc
   bool has_types = type_table_init(&parts->types);
   parts->types.choose_cursor = options->collector->choose_cursor;
   return (parts->arena && has_types &&
-          pool_init(&parts->pool, parts->addresses.chunks, options->limit_bytes, parts->stressed) &&
+          pool_init(&parts->pool, &parts->addresses, options->limit_bytes, parts->stressed) &&
           references_init(&parts->references, options->maximum_bytes) &&
           intern_table_init(&parts->interned, &parts->pool, options->maximum_bytes) &&
           (!options->check || check_mode_start(parts, options->patience_ns))) ||

@@ -29,17 +29,18 @@ bool pool_raise_limit(pool *p, size_t limit_bytes) {
   return raises;
 }
 
-bool pool_init(pool *p, span chunks, size_t limit_bytes, bool delays_reuse) {
+bool pool_init(pool *p, const address_space *addresses, size_t limit_bytes, bool delays_reuse) {
   uint64_t now = clock_now();
   *p = (pool){
       .lock = LOCK_INITIALIZER,
-      .chunks = chunks,
+      .chunks = addresses->chunks,
+      .marks = addresses->marks,
       .delays_reuse = delays_reuse,
       .created_ns = now,
       .changed_ns = now,
   };
   pool_raise_limit(p, limit_bytes);
-  size_t count = chunks.bytes / CHUNK_BYTES;
+  size_t count = p->chunks.bytes / CHUNK_BYTES;
   return bitmap_init(&p->taken, count) && bitmap_init(&p->cached, count);
 }
 
@@ -269,6 +270,7 @@ static bool prefault(pool *p, size_t ceiling_bytes, size_t count) {
     relaxed_add(&p->cached_bytes, count * CHUNK_BYTES);
     unlock(&p->lock);
     pages_prefault(chunk_span(p, first, count));
+    for (size_t i = 0; i < count; i++) touch_marks(p->marks, chunk_span(p, first + i, 1).start);
     lock(&p->lock, NULL);
     put_back(p, first, count, true);
     // A trim that began meanwhile has passed these by.

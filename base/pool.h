@@ -18,6 +18,7 @@ enum { QUARANTINE_CHUNKS = 256 };
 typedef struct {
   pthread_mutex_t lock;  // guards all writes; the atomics may be read without it
   span chunks;
+  mark_bitmap marks;  // whose pages are faulted in with their chunks
   // These three only rise, but not as one, so a reader without the lock may see any mixture.
   _Atomic size_t limit_bytes;    // with the reserve
   _Atomic size_t reserve_bytes;  // for copies only, so that a full heap can still be compacted
@@ -46,7 +47,7 @@ typedef struct {
 } pool;
 
 // Returns false if the system refuses. pool_destroy is safe after that, and on a zeroed pool.
-bool pool_init(pool *p, span chunks, size_t limit_bytes, bool delays_reuse);
+bool pool_init(pool *p, const address_space *addresses, size_t limit_bytes, bool delays_reuse);
 void pool_destroy(pool *p);
 
 // `limit_bytes` is as for pool_init, and the chunks must cover it. Returns whether it was higher.

@@ -9,7 +9,7 @@ static bool dirty;
 
 static void open_pool(size_t limit_bytes, bool delays_reuse) {
   cr_assert(address_space_init(&addresses, limit_bytes));
-  cr_assert(pool_init(&memory, addresses.chunks, limit_bytes, delays_reuse));
+  cr_assert(pool_init(&memory, &addresses, limit_bytes, delays_reuse));
 }
 
 static char *take(size_t count) {
@@ -37,7 +37,7 @@ Test(pool, small_heap_has_its_reserve_above_the_limit) {
 
 Test(pool, raised_limit_has_the_reserve_of_its_size_and_never_falls) {
   cr_assert(address_space_init(&addresses, 256 * MIB));
-  cr_assert(pool_init(&memory, addresses.chunks, MIB, false));
+  cr_assert(pool_init(&memory, &addresses, MIB, false));
   cr_assert_eq(take_all_bytes(FOR_PROGRAM), MIB);
   cr_assert(pool_raise_limit(&memory, 256 * MIB));
   cr_assert_not(pool_raise_limit(&memory, 64 * MIB));
@@ -54,6 +54,16 @@ Test(pool, suspended_prefaulting_resumes_once_the_heap_grows) {
   take(16);
   cr_assert(pool_prefault_chunk(&memory, SIZE_MAX));
   cr_assert_eq(pool_committed_bytes(&memory), 82 * CHUNK_BYTES);
+}
+
+Test(pool, prefaulted_chunks_have_their_marks_resident) {
+  open_pool(256 * MIB, false);
+  take(64);
+  cr_assert(pool_prefault(&memory, SIZE_MAX));
+  for (int i = 0; i < 8; i++) {
+    uintptr_t word = (uintptr_t)mark_word(addresses.marks, take(1));
+    cr_assert(resident_bytes((span){(char *)round_down(word, page_bytes()), page_bytes()}));
+  }
 }
 
 Test(pool, promise_keeps_room_from_the_program_and_copies_draw_on_it) {

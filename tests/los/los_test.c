@@ -14,7 +14,7 @@ static size_t freed_bytes, freed_objects;  // by the last sweep
 static void open_space(void) {
   cr_assert(address_space_init(&addresses, 16 * MIB));
   addresses.old_label = LABEL_WATCHED;
-  cr_assert(pool_init(&memory, addresses.chunks, 16 * MIB, false));
+  cr_assert(pool_init(&memory, &addresses, 16 * MIB, false));
   cr_assert(los_init(&space, addresses.pages, &memory, false));
   unmoved_init(&objects_set, &addresses);
 }

@@ -20,7 +20,7 @@ static rig the;
 
 static void open_rig(rig *r, size_t limit_bytes) {
   cr_assert(address_space_init(&r->addresses, limit_bytes));
-  cr_assert(pool_init(&r->memory, r->addresses.chunks, limit_bytes, false));
+  cr_assert(pool_init(&r->memory, &r->addresses, limit_bytes, false));
   r->blocks = arena_create(r->addresses.pages, &r->memory);
   cr_assert(r->blocks);
 }
@@ -254,7 +254,7 @@ static void live_and_die(int times) {
   for (int i = 0; i < times; i++) {
     rig r;
     if (!address_space_init(&r.addresses, MIB)) abort();
-    if (!pool_init(&r.memory, r.addresses.chunks, MIB, false)) abort();
+    if (!pool_init(&r.memory, &r.addresses, MIB, false)) abort();
     r.blocks = arena_create(r.addresses.pages, &r.memory);
     for (size_t bytes = 32; bytes <= BIG_BLOCK_BYTES; bytes *= 8) {
       if (!arena_take(r.blocks, bytes, NULL)) abort();

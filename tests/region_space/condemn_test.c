@@ -14,7 +14,7 @@ static region_reaper reaper;
 static void open_space(void) {
   cr_assert(address_space_init(&addresses, 64 * MIB) && type_table_init(&types));
   addresses.old_label = LABEL_WATCHED;
-  cr_assert(pool_init(&memory, addresses.chunks, 64 * MIB, false));
+  cr_assert(pool_init(&memory, &addresses, 64 * MIB, false));
   cr_assert(region_space_init(&space, &addresses, &memory));
   cr_assert(reaper_init(&reaper, &space, types.types, false));
 }

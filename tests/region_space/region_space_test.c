@@ -10,7 +10,7 @@ static region_space space;
 static void open_space(void) {
   cr_assert(address_space_init(&addresses, 16 * MIB));
   addresses.old_label = LABEL_WATCHED;
-  cr_assert(pool_init(&memory, addresses.chunks, 16 * MIB, false));
+  cr_assert(pool_init(&memory, &addresses, 16 * MIB, false));
   cr_assert(region_space_init(&space, &addresses, &memory));
 }
 

@@ -8,7 +8,7 @@ static run_sweeper sweeper = {.space = &space};
 
 static void set_up(void) {
   cr_assert(address_space_init(&addresses, 8 * MIB) &&
-            pool_init(&memory, addresses.chunks, 8 * MIB, false) &&
+            pool_init(&memory, &addresses, 8 * MIB, false) &&
             run_space_init(&space, &addresses, &memory));
 }
 

@@ -1,0 +1,27 @@
+// The arithmetic of pacing: whether a cycle's work has kept up with the program's allocation.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// The work is planned to end when four fifths of the runway are used.
+#define SAFETY_FACTOR 1.25
+// Up to this much of the forecast, the planned pace still ends the work within the runway.
+#define TOLERATED_OVERRUN 1.2
+// A daemon takes a while to wake, so it may be behind by this share of the work before anyone
+// helps.
+#define DAEMON_SLACK 0.125
+
+typedef struct {
+  double done_units, expected_units;
+  size_t used_bytes, left_bytes;  // of the runway
+  bool has_daemons;
+} cycle_progress;
+
+static inline bool pace_is_behind(cycle_progress p) {
+  double slack = p.has_daemons ? DAEMON_SLACK : 0, expected = p.expected_units;
+  // If the forecast is far off, assume the worst.
+  if (p.done_units > expected * (TOLERATED_OVERRUN - slack)) expected = 2 * p.done_units;
+  double used_share = (double)p.used_bytes / (double)(p.used_bytes + p.left_bytes + 1);
+  return expected * SAFETY_FACTOR * used_share > p.done_units + expected * slack;
+}

@@ -15,7 +15,7 @@ static void open_heap(const char *options) {
 }
 
 static void set_up(void) {
-  open_heap(STAGED_HEAP);
+  open_heap(STAGED_HEAP " -XX:GcSeed=1");
 }
 
 static void tear_down(void) {
@@ -43,6 +43,7 @@ static bool is_cleared(art_root weak) {
 }
 
 static void release_point(void) {
+  finish_cycle(f);
   uint64_t before = cycles_of(f);
   art_collect(m, ART_FULL);
   cr_assert_eq(cycles_of(f), before + 1);

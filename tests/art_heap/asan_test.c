@@ -29,7 +29,7 @@ static void drop_one_of_each(bool may_move, bool has_neighbour, bool is_old) {
     const art_type *type = i % 2 ? f->bytes : f->slots;
     size_t length = lengths[i / 2] * (i % 2 ? sizeof(art_slot) : 1);
     dead[i] = new_array(f, type, length, may_move);
-    if (is_old) art_keep(f->m, dead[i].start);
+    if (is_old || counts()) art_keep(f->m, dead[i].start);  // or its place is soon reused
     if (has_neighbour) live[i] = new_array(f, type, length, may_move);
     if (has_neighbour) art_pin_object(f->m, live[i].start);
   }

@@ -34,8 +34,8 @@ art_status art_copy_graph(art_mutator *to, art_mutator *from, art_value value, a
 
 // ---- Freezing
 //
-// Under -Xgc:KN an object is its own thread's until it is frozen. A store into a frozen object, or one
-// that would share an object that is not, then does nothing but set art_last_error.
+// Under -Xgc:KN an object is its own thread's until it is frozen. A store into a frozen object, or
+// one that would share an object that is not, then does nothing but set art_last_error.
 
 // Makes the object and all that it reaches immutable for good; after a failure, none of them. The
 // program must not change a frozen object, nor one that is being frozen.

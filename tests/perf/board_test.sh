@@ -42,10 +42,13 @@ peers_have_the_same_scaled_checksums() {
 }
 
 server_has_one_checksum_under_every_collector_and_rate() {
-  for collector in CC CMS MS SS Dalvik Dart ARC KN; do
+  for collector in CC CMS MS SS Dalvik Dart ARC; do
     expect 0 "$artgc" run server --scale 0.02 --rate 50000 -Xgc:$collector -Xmx16m
     said '50,000 requests due a second'
   done
+  # Its threads change one table, which KN does not let them share.
+  expect 1 "$artgc" run server --scale 0.02 -Xgc:KN -Xmx16m
+  grep -q 'belongs to another thread' "$work/stderr" || fail 'KN did not say why it refused'
   expect 0 "$artgc" run server --scale 0.002 --rate max -Xgc:gcstress=1000,check
   said 'a second sustained'
 }

@@ -45,3 +45,15 @@ void block_pool_give(block_pool *pool, block_list *blocks, stall *s) {
   block_list_splice(&pool->free, blocks);
   unlock(&pool->lock);
 }
+
+void block_pool_trim(block_pool *pool) {
+  lock(&pool->lock, NULL);
+  size_t free_count = 0;
+  for (const run_block *block = pool->free.head; block; block = block->next) free_count++;
+  if (free_count == pool->touched) {
+    pages_release((span){(char *)pool->blocks, free_count * sizeof(run_block)});
+    pool->touched = 0;
+    pool->free = (block_list){0};
+  }
+  unlock(&pool->lock);
+}

@@ -61,3 +61,6 @@ void block_pool_destroy(block_pool *pool);
 // An empty block, or NULL when all are in use.
 run_block *block_pool_take(block_pool *pool, stall *s);
 void block_pool_give(block_pool *pool, block_list *blocks, stall *s);
+
+// Gives the blocks' pages back to the system, unless one of them is in use.
+void block_pool_trim(block_pool *pool);

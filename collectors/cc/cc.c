@@ -43,7 +43,7 @@ worker *cc_create_worker(collector *c, mutator *m) {
 }
 
 void cc_trim(collector *c) {
-  engine_trim_marks((engine *)c, c->parts->addresses.marks);
+  engine_trim((engine *)c);
 }
 
 void cc_describe(collector *c, FILE *out) {

@@ -55,6 +55,11 @@ void engine_trim_marks(engine *e, mark_bitmap marks) {
   }
 }
 
+void engine_trim(engine *e) {
+  engine_trim_marks(e, parts_of(e)->addresses.marks);
+  block_pool_trim(&e->blocks);
+}
+
 // Copies that run out of room can leave an object in every chunk, and so free none. They therefore
 // stop short of a floor. Once only the floor is left a cycle may use it, but guesses nothing and
 // plans on half, so that it is sure to gain.

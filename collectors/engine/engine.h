@@ -142,6 +142,9 @@ void engine_destroy(engine *e);
 // Gives back the marks of every free chunk.
 void engine_trim_marks(engine *e, mark_bitmap marks);
 
+// The same for its own marks, and for its logs and work lists.
+void engine_trim(engine *e);
+
 // What this cycle's copies may take. Sets the floor that they stop short of, and if that is all the
 // room there is, makes the plan one that is sure to gain.
 size_t engine_room_for_copies(engine *e);

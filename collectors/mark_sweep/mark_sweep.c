@@ -124,7 +124,7 @@ static worker *create_worker(collector *c, mutator *m) {
 }
 
 static void trim(collector *base) {
-  engine_trim_marks((engine *)base, base->parts->addresses.marks);
+  engine_trim((engine *)base);
   engine_trim_marks((engine *)base, ((ms *)base)->runs.swept);
 }
 

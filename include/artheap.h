@@ -1,4 +1,4 @@
-// artheap: a managed heap with a concurrent, generational, copying collector.
+// artheap: a managed heap. Its default collector is concurrent, generational and copying.
 //
 // Three rules keep an object safe:
 //  1. Objects move. A plain pointer is good until this thread's next call that "may collect";
@@ -242,9 +242,9 @@ art_status art_array_fill(art_mutator *m, void *array, size_t index, size_t coun
 
 // ---- Collection
 
-// Runs a collection from start to finish, while other threads go on. Soft references survive it. A
-// full one gives free pages back to the system, and under a copying collector compacts all it can.
-// Fails only if the thread is blocked.
+// Runs a collection from start to finish; other threads stop only for the collector's usual pauses.
+// Soft references survive it. A full one gives free pages back to the system, and under a copying
+// collector compacts all it can. Fails only if the thread is blocked.
 art_status art_collect(art_mutator *m, art_cycle_kind kind);
 
 // In check mode, reports an object that is stale or is no object; otherwise does nothing. For a

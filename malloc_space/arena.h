@@ -1,6 +1,6 @@
 // A private jemalloc arena inside the heap's reservation, whose pages count against its limit. It
-// holds non-moving objects, all of Dalvik's, and the records that the heap keeps about objects. Any
-// thread.
+// holds non-moving objects, all those of Dalvik, ARC and KN, and the records that the heap keeps
+// about objects. Any thread.
 #pragma once
 
 #include "base/pool.h"

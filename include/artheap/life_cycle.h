@@ -11,8 +11,9 @@
 typedef enum { ART_FOREGROUND, ART_BACKGROUND } art_process_state;
 
 // A heap starts in the foreground. In the background it grows less, and after -XX:BackgroundDelayMs
-// it is compacted and its free pages go back to the system. A return to the foreground cancels
-// that, and saying ART_BACKGROUND again restarts the delay. Does not wait or collect.
+// it is compacted, where the collector can, and its free pages go back to the system. A return to
+// the foreground cancels that, and saying ART_BACKGROUND again restarts the delay. Does not wait or
+// collect.
 void art_set_process_state(art_heap *heap, art_process_state state);
 
 // ---- Giving memory back

@@ -103,8 +103,7 @@ typedef enum {
   ART_ROOT_CALLBACK,
   ART_ROOT_PARKED,     // a coroutine's stack or callback
   ART_ROOT_FINALIZER,  // an object whose finalizer is due
-  ART_ROOT_CYCLE,      // in paths and dumps: a strong cycle that -Xgc:ARC has leaked, named by its
-                       // fields
+  ART_ROOT_CYCLE,      // in paths and dumps: a strong cycle that -Xgc:ARC has leaked
 } art_root_kind;
 
 typedef struct {

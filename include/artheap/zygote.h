@@ -2,9 +2,10 @@
 #ifndef ARTHEAP_ZYGOTE_H
 #define ARTHEAP_ZYGOTE_H
 
-// Compacts the heap, and makes all that is alive the zygote: it is never moved again, and its
-// memory is never reused, so collections leave its pages unwritten. It still counts against the
-// limit. May be called again, to add to it. May collect. Fails only if the thread is blocked.
+// Compacts the heap, where the collector can, and makes all that is alive the zygote: it is never
+// moved again, and its memory is never reused, so a trace leaves its pages unwritten. It still
+// counts against the limit. May be called again, to add to it. May collect. Fails only if the
+// thread is blocked.
 art_status art_make_zygote(art_mutator *m);
 
 // As fork(), at any time: it waits for a running cycle, and stops the other threads meanwhile. The

@@ -17,7 +17,7 @@ extern "C" {
 #endif
 
 // Goes up whenever a struct here changes, or art_cycle does.
-#define ART_POLICY_VERSION 1
+#define ART_POLICY_VERSION 2
 
 #define ART_MAX_PARAMETERS 16
 #define ART_MAX_PHASES 10

@@ -1,5 +1,6 @@
 #include "art_heap/daemons.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 #include "art_heap/heap.h"
@@ -53,6 +54,9 @@ static void run(void *context) {
     // Pages first: what a thread faults in itself stalls it, and is never a huge page.
     if (!tend_pages(heap) && !stand_aside(heap) && !collect(heap, self->worker)) {
       bell_wait(&heap->parts.daemon_bell, ticket, 0, BELL_FOREVER);
+    } else if (relaxed_load(&heap->parts.threads.running)) {
+      // If the kernel has put it on a thread's core, it would keep that for milliseconds.
+      sched_yield();
     }
   }
 }

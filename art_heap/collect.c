@@ -50,8 +50,8 @@ bool compact_further(mutator *m, compaction *progress) {
   return true;
 }
 
-void collect_and_freeze(mutator *m) {
-  collect(m, (cycle_plan){.kind = ART_FULL, .cause = ART_CAUSE_ZYGOTE, .freezes = true});
+void collect_into_zygote(mutator *m) {
+  collect(m, (cycle_plan){.kind = ART_FULL, .cause = ART_CAUSE_ZYGOTE, .makes_zygote = true});
 }
 
 void collect_for_stress(mutator *m) {
@@ -82,12 +82,12 @@ art_status art_collect(art_mutator *self, art_cycle_kind kind) {
 
 // ---- Looking at a heap that stands still
 
-void heap_freeze(mutator *m) {
+void heap_halt(mutator *m) {
   cycles_claim(m);
   threads_stop(&m->heap->parts.threads, m);
 }
 
-void heap_thaw(mutator *m) {
+void heap_resume(mutator *m) {
   threads_resume(&m->heap->parts.threads);
   cycles_release(m->heap);
   stall_forget(m);
@@ -96,10 +96,10 @@ void heap_thaw(mutator *m) {
 art_status art_verify(art_mutator *self) {
   mutator *m = mutator_of(self);
   if (!ensure_running(m, "art_verify")) return m->error.status;
-  heap_freeze(m);
+  heap_halt(m);
   art_value culprit;
   bool sound = verify_heap(m->heap->collector, &m->error, &culprit);
-  heap_thaw(m);
+  heap_resume(m);
   return sound ? ART_OK : m->error.status;
 }
 
@@ -117,10 +117,10 @@ art_status art_each_root(art_mutator *self,
                          void (*report)(const art_root_info *root, void *context), void *context) {
   mutator *m = mutator_of(self);
   if (!ensure_running(m, "art_each_root")) return m->error.status;
-  heap_freeze(m);
+  heap_halt(m);
   int held = cancellation_hold();
   walk_roots(&m->heap->parts, report_root, &(root_reporter){report, context});
   cancellation_resume(held);
-  heap_thaw(m);
+  heap_resume(m);
   return ART_OK;
 }

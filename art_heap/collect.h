@@ -17,13 +17,13 @@ bool compact_further(mutator *m, compaction *progress);
 
 // Runs a full cycle that moves nothing, and after which nothing that survives it is moved or
 // reused.
-void collect_and_freeze(mutator *m);
+void collect_into_zygote(mutator *m);
 
 // A young cycle, which shows a missing barrier, then one that moves everything, which shows a
 // missing root. In check mode a third is left open.
 void collect_for_stress(mutator *m);
 
 // Between these two no cycle and no other thread runs. They suit a heap that never collects
-// too. Freezing may collect.
-void heap_freeze(mutator *m);
-void heap_thaw(mutator *m);
+// too. Halting may collect.
+void heap_halt(mutator *m);
+void heap_resume(mutator *m);

@@ -24,9 +24,9 @@ static bool dump(mutator *m, const char *path, art_error *error) {
   art_error cause = {.status = ART_SYSTEM_REFUSED};
   bool fits = true;
   if (!file.problem) {
-    heap_freeze(m);
+    heap_halt(m);
     fits = hprof_write(&m->heap->parts, &file, &cause);
-    heap_thaw(m);
+    heap_resume(m);
   }
   worker_block(m->worker);
   int problem = whole_file_close(&file);

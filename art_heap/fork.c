@@ -18,7 +18,7 @@ art_status art_make_zygote(art_mutator *self) {
   if (!heap_collects(m->heap)) return ART_OK;
   compaction progress = {.cause = ART_CAUSE_ZYGOTE};
   while (compact_further(m, &progress)) continue;
-  collect_and_freeze(m);
+  collect_into_zygote(m);
   heap_trim(m);
   stall_forget(m);
   return ART_OK;

@@ -23,11 +23,11 @@ art_status art_why_alive(art_mutator *self, void *object, art_path *path) {
   // A root follows the object to the end of a running cycle, and is gone before the search.
   art_scope scope = art_scope_open(self);
   art_root kept = art_keep(self, object);
-  heap_freeze(m);
+  heap_halt(m);
   path_query query = {.object = art_get(kept), .path = path};
   art_scope_close(self, scope);
   bool searched = find_paths(&m->heap->parts, &query, 1);
-  heap_thaw(m);
+  heap_resume(m);
   return outcome(m, searched);
 }
 
@@ -69,11 +69,11 @@ art_status art_watch_check(art_mutator *self, art_watch *watches, size_t count) 
   if (!watches) return misuse(m, ART_BAD_ARGUMENT, __func__, "it has a count but no watches");
   path_query *queries = calloc(count, sizeof *queries);
   if (!queries) return outcome(m, false);
-  heap_freeze(m);
+  heap_halt(m);
   for (size_t i = 0; i < count; i++)
     queries[i] = (path_query){.object = watched_object(&watches[i]), .path = &watches[i].path};
   bool searched = find_paths(&m->heap->parts, queries, count);
-  heap_thaw(m);
+  heap_resume(m);
   for (size_t i = 0; searched && i < count; i++) {
     if (watches[i].handle) judge(&watches[i], queries[i].hold);
   }

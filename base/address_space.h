@@ -16,7 +16,7 @@ enum {
   LABEL_YOUNG_ODD = 0x10,
   LABEL_UNMOVED = 0x20,  // shared by large or non-moving objects, each with its own age and mark
   LABEL_MIXED = 0x40,    // shared by runs, each with its own birth, and in each by old and young
-  LABEL_ZYGOTE = 0x80,   // may have objects that are frozen
+  LABEL_ZYGOTE = 0x80,   // may have objects of the zygote
 };
 _Static_assert((LABEL_EVACUATE | LABEL_MARK) == ART_TABLE_TRACED, "the load barrier's test");
 _Static_assert((LABEL_YOUNG_EVEN | LABEL_YOUNG_ODD) == ART_TABLE_WANTED, "the store barrier's");

@@ -24,7 +24,7 @@ typedef struct {
   bool clears_soft;         // references
   bool takes_census;        // of the types that it reaches
   bool compacts;            // by the compactor, for a collector that has one
-  bool freezes;             // all that survives becomes the zygote
+  bool makes_zygote;        // all that survives becomes the zygote
   bool stops_world;         // for the whole trace, whatever the collector
   uint64_t deadline_ns;     // of the idle time that it is for, on the steering clock; or 0
 } cycle_plan;

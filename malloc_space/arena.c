@@ -29,7 +29,7 @@ struct arena {
   pthread_mutex_t lock;  // guards the rest, and is held for every call into jemalloc's arena
   unsigned index;        // jemalloc's name for the arena; 0 until the first block
   size_t extent_bytes;   // how much of `addresses` jemalloc has been given
-  size_t frozen_bytes;   // and how much of that it has forgotten
+  size_t zygote_bytes;   // and how much of that it has forgotten
   size_t charged_pages;
   uint16_t *blocks_on_page;
   size_t idle[MAX_IDLE_PAGES];
@@ -212,11 +212,11 @@ static void close_arena(arena *a) {
   a->set_aside_count = 0;
 }
 
-void arena_freeze(arena *a, stall *s) {
+void arena_make_zygote(arena *a, stall *s) {
   lock(&a->lock, s);
   release_idle(a, s);
   close_arena(a);
-  a->frozen_bytes = a->extent_bytes = round_up(a->extent_bytes, CHUNK_BYTES);
+  a->zygote_bytes = a->extent_bytes = round_up(a->extent_bytes, CHUNK_BYTES);
   a->block_bytes = a->charged_pages << a->page_shift;
   unlock_and_count(a);
 }
@@ -299,8 +299,8 @@ void *arena_take(arena *a, size_t bytes, stall *s) {
   return memset(block, 0, bytes);
 }
 
-static bool is_frozen(const arena *a, const void *block) {
-  return (const char *)block < a->addresses.start + a->frozen_bytes;
+static bool is_in_zygote(const arena *a, const void *block) {
+  return (const char *)block < a->addresses.start + a->zygote_bytes;
 }
 
 static size_t paid_bytes_of(const arena *a, const char *block) {
@@ -314,7 +314,7 @@ static size_t paid_bytes_of(const arena *a, const char *block) {
 // Under stress its address is set aside for a while, so that a stale pointer finds no new object.
 static size_t free_block(arena *a, char *block, stall *s) {
   CHECK(span_holds(a->addresses, (uintptr_t)block));
-  if (is_frozen(a, block)) return 0;
+  if (is_in_zygote(a, block)) return 0;
   size_t bytes = paid_bytes_of(a, block);
   asan_forbid((span){block, bytes});
   if (a->pool->delays_reuse && !has_own_pages(a, bytes)) {
@@ -331,7 +331,7 @@ static size_t free_block(arena *a, char *block, stall *s) {
 bool arena_holds(arena *a, const void *block, size_t bytes) {
   lock(&a->lock, NULL);
   size_t offset = (size_t)((const char *)block - a->addresses.start);
-  size_t most = is_frozen(a, block) ? a->frozen_bytes - offset : paid_bytes_of(a, block);
+  size_t most = is_in_zygote(a, block) ? a->zygote_bytes - offset : paid_bytes_of(a, block);
   unlock(&a->lock);
   return bytes <= most;
 }

@@ -49,7 +49,7 @@ size_t arena_spare_bytes(const arena *a);
 
 // For the zygote: the pages of the blocks that are in use now are never handed out again, and
 // giving one of those blocks back does nothing.
-void arena_freeze(arena *a, stall *s);
+void arena_make_zygote(arena *a, stall *s);
 
 // Around a fork, so that the child gets it whole.
 pthread_mutex_t *arena_lock(arena *a);

@@ -13,9 +13,9 @@ static size_t stamps_bytes(size_t zygote_bytes) {
   return zygote_bytes / LEAST_COUNTED_BLOCK_BYTES * sizeof(uint32_t);
 }
 
-void counted_space_freeze(counted_space *space, stall *s) {
+void counted_space_make_zygote(counted_space *space, stall *s) {
   size_t bytes = relaxed_load(&space->extent_bytes);
-  arena_freeze(space->arena, s);
+  arena_make_zygote(space->arena, s);
   pages_unmap(space->zygote_stamps, stamps_bytes(space->zygote_bytes));
   space->zygote_stamps = bytes ? pages_map(stamps_bytes(bytes)) : NULL;
   space->zygote_bytes = space->zygote_stamps ? bytes : 0;

@@ -39,7 +39,7 @@ size_t counted_space_flush(counted_space *space, dead_blocks *dead, stall *s);
 enum { LEAST_COUNTED_BLOCK_BYTES = 32 };
 
 // Between release points. If the system refuses the table, the stamps go in the objects after all.
-void counted_space_freeze(counted_space *space, stall *s);
+void counted_space_make_zygote(counted_space *space, stall *s);
 
 // NULL for an object outside it.
 static inline _Atomic uint32_t *zygote_stamp_of(const counted_space *space, const void *object) {

@@ -36,9 +36,9 @@ void unmoved_adopt(unmoved_set *set, unmoved_record *record, stall *s) {
 }
 
 // Returns NULL at the end of the list.
-static unmoved_record *step_frozen(unmoved_set *set) {
-  unmoved_record *record = set->next_frozen;
-  if (record) set->next_frozen = record->next;
+static unmoved_record *step_zygote(unmoved_set *set) {
+  unmoved_record *record = set->next_of_zygote;
+  if (record) set->next_of_zygote = record->next;
   return record;
 }
 
@@ -47,13 +47,13 @@ void unmoved_choose(unmoved_set *set, cycle_scope scope) {
   uint64_t oldest[] = {
       [SCOPE_YOUNG] = epoch, [SCOPE_PARTIAL] = relaxed_load(&set->zygote_epoch), [SCOPE_FULL] = 0};
   set->scope = scope;
-  set->next_frozen = scope == SCOPE_FULL ? set->frozen : NULL;
+  set->next_of_zygote = scope == SCOPE_FULL ? set->zygote : NULL;
   relaxed_store(&set->oldest_condemned_epoch, oldest[scope]);
   relaxed_store(&set->marking_epoch, epoch + 1);
 }
 
 static bool label_next(unmoved_set *set) {
-  unmoved_record *record = step_frozen(set);
+  unmoved_record *record = step_zygote(set);
   if (record) {
     mark_stretch(set->addresses->marks, (span){(char *)(record + 1), BYTES_PER_MARK}, false);
   } else {
@@ -75,7 +75,7 @@ bool unmoved_label(unmoved_set *set, stall *s) {
 
 size_t unmoved_flip(unmoved_set *set) {
   while (label_next(set)) continue;
-  if (set->scope == SCOPE_FULL) set->next_frozen = set->frozen;
+  if (set->scope == SCOPE_FULL) set->next_of_zygote = set->zygote;
   return atomic_exchange_explicit(&set->young_bytes, 0, memory_order_relaxed);
 }
 
@@ -87,23 +87,23 @@ static void unlabel(unmoved_set *set, const unmoved_record *record, stall *s) {
 
 bool unmoved_sweep(unmoved_set *set, sweep_rule rule, unmoved_record **dead, stall *s) {
   uint64_t epoch = relaxed_load(&set->marking_epoch);
-  unmoved_record *record = step_frozen(set);
+  unmoved_record *record = step_zygote(set);
   if (record) {
     unlabel(set, record, s);
     return true;
   }
   record = pop(&set->condemned);
   if (!record) {
-    if (rule == FREEZE_MARKED) relaxed_store(&set->zygote_epoch, epoch);
+    if (rule == KEEP_AS_ZYGOTE) relaxed_store(&set->zygote_epoch, epoch);
     return false;
   }
   unlabel(set, record, s);
   RACE_POINT(RACE_SWEEP);
   if (rule != KEEP_ALL && relaxed_load(&record->marked_epoch) != epoch) {
     *dead = record;
-  } else if (rule == FREEZE_MARKED) {
+  } else if (rule == KEEP_AS_ZYGOTE) {
     mark_extent(set->addresses->marks, record + 1, BYTES_PER_MARK, false);
-    push(&set->frozen, record);
+    push(&set->zygote, record);
   } else {
     push(&set->old, record);
   }
@@ -112,7 +112,7 @@ bool unmoved_sweep(unmoved_set *set, sweep_rule rule, unmoved_record **dead, sta
 
 void unmoved_each_survivor(const unmoved_set *set, void (*act)(void *object, void *context),
                            void *context) {
-  unmoved_record *lists[] = {set->young, set->condemned, set->frozen};
+  unmoved_record *lists[] = {set->young, set->condemned, set->zygote};
   for (size_t i = 0; i < COUNT_OF(lists); i++) {
     for (unmoved_record *record = lists[i]; record; record = record->next) {
       if (!unmoved_is_unmarked(set, record + 1)) act(record + 1, context);

@@ -29,7 +29,7 @@ void reaper_choose(region_reaper *reaper, const region_choice *choice) {
   reaper->young_region_cost_bytes = clamp(cost + REGION_BYTES / 8, 0, REGION_BYTES);
   reaper->nursery_room_bytes = choice->keeps_nursery ? 0 : choice->room_bytes;
   reaper->expected_copy_bytes = reaper->evacuated_regions = 0;
-  reaper->freezes = choice->freezes;
+  reaper->makes_zygote = choice->makes_zygote;
   reaper->next_young = 0;
   reaper->next_old = choice->old_regions ? 0 : SIZE_MAX;
   if (!choice->old_regions) return;
@@ -63,7 +63,7 @@ static void condemn(region_reaper *reaper, size_t index, size_t copy_bytes) {
 static void condemn_if_old(region_reaper *reaper, size_t index) {
   const region *r = &reaper->space->regions[index];
   if (r->state != REGION_OLD) return;
-  bool may_move = !r->run_length && !r->frozen;
+  bool may_move = !r->run_length && !r->in_zygote;
   condemn(reaper, index, may_move ? quotas_take(&reaper->quotas, r->live_bytes) : 0);
 }
 
@@ -141,12 +141,12 @@ bool reaper_sweep(region_reaper *reaper, bool traced, size_t *freed_bytes, stall
   char *start = region_start(space, index);
 
   if (traced) r->live_bytes = (uint32_t)count_live_bytes(reaper, r, start);
-  r->frozen |= reaper->freezes && r->live_bytes;
-  if (r->frozen) r->live_bytes = REGION_BYTES;
+  r->in_zygote |= reaper->makes_zygote && r->live_bytes;
+  if (r->in_zygote) r->live_bytes = REGION_BYTES;
   if (r->live_bytes) {
     r->state = REGION_OLD;
     set_label(space->addresses, start,
-              space->addresses->old_label | (r->frozen ? LABEL_ZYGOTE : 0));
+              space->addresses->old_label | (r->in_zygote ? LABEL_ZYGOTE : 0));
     reaper->occupancy.regions[r->live_bytes / GRADE_BYTES]++;
     return true;
   }

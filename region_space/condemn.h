@@ -16,7 +16,7 @@ typedef struct {
   double nursery_survival;  // expected, from 0 to 1
   bool keeps_nursery;       // in place
   double evacuate_below;    // an old region's occupancy; over 1 takes the full ones too
-  bool freezes;             // the regions that survive, for the zygote; needs a `room_bytes` of 0
+  bool makes_zygote;        // of the regions that survive; needs a `room_bytes` of 0
 } region_choice;
 
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
   size_t condemned_count;
   size_t next_old, next_young;  // how far the labelling has come
   quotas quotas;
-  bool freezes;
+  bool makes_zygote;
   size_t nursery_room_bytes, young_region_cost_bytes;
   size_t expected_copy_bytes, evacuated_regions;
 } region_reaper;

@@ -5,7 +5,7 @@ static char cell_of(const region_space *space, const region *r) {
     bool just_chosen = r->chosen_epoch && r->chosen_epoch == space->addresses->epoch;
     return just_chosen ? CELL_EVACUATED : CELL_FREE;
   }
-  if (r->frozen) return CELL_ZYGOTE;
+  if (r->in_zygote) return CELL_ZYGOTE;
   if (relaxed_load(&r->pins)) return CELL_PINNED;
   if (r->run_length) return CELL_BIG_OBJECT;
   if (r->state == REGION_YOUNG) return CELL_YOUNG;

@@ -29,7 +29,7 @@ typedef struct {
   _Atomic uint32_t pins;
   uint64_t chosen_epoch;  // plus one: when it was last chosen for evacuation
   _Atomic bool retained;  // from-space, but one of its objects could not be copied
-  bool frozen;            // in the zygote: never moved, filled or freed
+  bool in_zygote;         // and so never moved, filled or freed
 } region;
 
 // Survivor regions are young, but hold copies: of objects that have survived once.

@@ -44,7 +44,7 @@ static size_t count_marked_bytes(const slider *s, const char *start, uint16_t *c
 
 // An empty region takes part too, so that those which end up free are together.
 static bool takes_part(const slider *s, const region *r) {
-  return !r->run_length && !r->frozen && !relaxed_load(&r->pins) &&
+  return !r->run_length && !r->in_zygote && !relaxed_load(&r->pins) &&
          r->live_bytes < s->below * REGION_BYTES;
 }
 

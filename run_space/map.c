@@ -3,7 +3,7 @@
 // How full a run is, only the thread that allocates from it may read.
 static char cell_of(const run_space *space, size_t index) {
   const run_chunk *chunk = &space->chunks[index];
-  if (chunk->frozen_runs) return CELL_ZYGOTE;
+  if (chunk->zygote_runs) return CELL_ZYGOTE;
   if (relaxed_load(&chunk->pins)) return CELL_PINNED;
   if (!(label_of(space->addresses, chunk_memory(space, index).start) & LABEL_WATCHED)) {
     return CELL_YOUNG;

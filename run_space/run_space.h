@@ -28,7 +28,7 @@ typedef struct {
   _Atomic uint32_t pins;
   uint32_t next_unwatched;  // its index plus one
   uint8_t runs_in_use;
-  uint16_t frozen_runs;  // a bit for each in the zygote, which is on no list; only a sweep sets it
+  uint16_t zygote_runs;  // a bit for each in the zygote, which is on no list; only a sweep sets it
   bool evacuating;       // so its free runs are not on offer
 } run_chunk;
 
@@ -69,8 +69,8 @@ static inline run_chunk *chunk_of(const run_space *space, const void *address) {
   return &space->chunks[run_index(space, address) / RUNS_PER_CHUNK];
 }
 
-static inline bool run_is_frozen(const run_space *space, const void *address) {
-  return chunk_of(space, address)->frozen_runs >> run_index(space, address) % RUNS_PER_CHUNK & 1;
+static inline bool run_is_in_zygote(const run_space *space, const void *address) {
+  return chunk_of(space, address)->zygote_runs >> run_index(space, address) % RUNS_PER_CHUNK & 1;
 }
 
 static inline char *run_start(const run_space *space, const run *r) {
@@ -98,5 +98,5 @@ span run_next_hole(const run_space *space, run *r, size_t most_bytes);
 void run_space_offer(run_space *space, size_t first_run, size_t count, bool offered);
 
 // Whether a slot that has been handed out starts there and is big enough. With the world stopped,
-// or for a frozen run.
+// or for a run of the zygote.
 bool run_space_holds(const run_space *space, const void *object, size_t bytes);

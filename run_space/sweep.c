@@ -22,7 +22,7 @@ static void clear_chunk(const run_sweeper *sweeper, size_t index) {
   span chunk = chunk_memory(space, index);
   if (!label_of(space->addresses, chunk.start)) return;
   for (size_t i = 0; i < RUNS_PER_CHUNK; i++) {
-    if (sweeper->scope == SCOPE_PARTIAL && run_is_frozen(space, chunk.start + i * RUN_BYTES))
+    if (sweeper->scope == SCOPE_PARTIAL && run_is_in_zygote(space, chunk.start + i * RUN_BYTES))
       continue;
     collect_marks(space->addresses->marks, (span){chunk.start + i * RUN_BYTES, RUN_BYTES});
   }
@@ -57,7 +57,7 @@ bool sweeper_prepare(run_sweeper *sweeper, stall *s) {
 // At most. SIZE_MAX for a chunk that cannot be evacuated.
 static size_t movable_bytes(const run_space *space, size_t index) {
   const run_chunk *chunk = &space->chunks[index];
-  if (!chunk->runs_in_use || chunk->frozen_runs || relaxed_load(&chunk->pins)) return SIZE_MAX;
+  if (!chunk->runs_in_use || chunk->zygote_runs || relaxed_load(&chunk->pins)) return SIZE_MAX;
   size_t bytes = 0;
   for (const run *r = &space->runs[index * RUNS_PER_CHUNK], *end = r + RUNS_PER_CHUNK; r < end;
        r++) {
@@ -182,8 +182,8 @@ static void file_run(run_space *space, run *r, sweep_rule rule, stall *s) {
     chunk->evacuating = false;
     run_space_offer(space, round_down(index, RUNS_PER_CHUNK), RUNS_PER_CHUNK, true);
   }
-  if (rule == FREEZE_MARKED) {
-    chunk->frozen_runs |= (uint16_t)(1U << index % RUNS_PER_CHUNK);
+  if (rule == KEEP_AS_ZYGOTE) {
+    chunk->zygote_runs |= (uint16_t)(1U << index % RUNS_PER_CHUNK);
     ring_remove(&r->link);
   } else if (r->hole_bytes) {
     ring_move(&r->link, &space->partial[r->size_class]);

@@ -59,11 +59,11 @@ void cc_map(collector *c, region_map *map) {
 void cc_choose_regions(engine *e, size_t room_bytes) {
   region_choice choice = {
       .old_regions = is_full(e),
-      .room_bytes = e->plan.freezes ? 0 : room_bytes,
+      .room_bytes = e->plan.makes_zygote ? 0 : room_bytes,
       .nursery_survival = e->plan.nursery_survival,
       .keeps_nursery = e->plan.keeps_nursery || e->plan.untraced,
       .evacuate_below = e->plan.evacuate_below,
-      .freezes = e->plan.freezes,
+      .makes_zygote = e->plan.makes_zygote,
   };
   reaper_choose(&((cc *)e)->reaper, &choice);
 }

@@ -122,9 +122,9 @@ static void finish(worker *w) {
   counting *c = counting_of(w);
   heap_parts *parts = c->collector.parts;
   art_cycle *cycle = &c->figures.cycle;
-  if (c->plan.freezes) counted_space_freeze(&c->space, stall_of(w->mutator));
+  if (c->plan.makes_zygote) counted_space_make_zygote(&c->space, stall_of(w->mutator));
   heap_size size = counting_size(&c->collector);
-  if (c->plan.freezes) relaxed_store(&parts->zygote_bytes, size.used_bytes);
+  if (c->plan.makes_zygote) relaxed_store(&parts->zygote_bytes, size.used_bytes);
   cycle->after_bytes = size.used_bytes;
   cycle->freed_bytes = c->releaser.freed_bytes + relaxed_load(&c->locally_freed_bytes);
   cycle->live_bytes = MIN(size.used_bytes, excess(cycle->before_bytes, cycle->freed_bytes));

@@ -23,7 +23,7 @@ static void choose(engine *e) {
   e->cycle.collector = is_full(e) ? "mark sweep" : "scavenge";
   e->plan.program_share = 0;
   e->ages = !is_full(e);
-  d->may_slide = !copies && !e->plan.freezes;
+  d->may_slide = !copies && !e->plan.makes_zygote;
   d->slid_bytes = 0;
   cc_choose_regions(e, copies ? engine_room_for_copies(e) : 0);
 }

@@ -117,9 +117,10 @@ static void finish(engine_worker *w) {
   engine *e = w->engine;
   heap_parts *parts = parts_of(e);
   art_cycle *cycle = &e->cycle;
-  if (e->plan.freezes) arena_freeze(parts->arena, worker_stall(w));  // its gaps count from now on
+  // The arena's gaps count from then on.
+  if (e->plan.makes_zygote) arena_make_zygote(parts->arena, worker_stall(w));
   cycle->after_bytes = e->collector.ops->size(&e->collector).used_bytes;
-  if (e->plan.freezes) {
+  if (e->plan.makes_zygote) {
     references_make_proxies(&parts->references, cycle->after_bytes);
     relaxed_store(&parts->zygote_bytes, cycle->after_bytes);
   }

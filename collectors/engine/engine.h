@@ -128,7 +128,7 @@ static inline bool is_full(const engine *e) {
 }
 
 static inline sweep_rule sweep_rule_of(const engine *e) {
-  return e->cycle.untraced ? KEEP_ALL : e->plan.freezes ? FREEZE_MARKED : KEEP_MARKED;
+  return e->cycle.untraced ? KEEP_ALL : e->plan.makes_zygote ? KEEP_AS_ZYGOTE : KEEP_MARKED;
 }
 
 // ---- engine.c

@@ -41,7 +41,7 @@ static void condemn_records(engine *e) {
   termination_add_sources(&e->trace.termination, root_sets_flip(&parts->root_sets, full, traced));
 }
 
-// Every chunk that is in use may have an object that is about to be frozen.
+// Every chunk that is in use may have an object that is about to join the zygote.
 static void label_zygote(const address_space *addresses) {
   for (size_t at = 0; at < addresses->objects.bytes; at += CHUNK_BYTES) {
     const char *chunk = addresses->objects.start + at;
@@ -59,7 +59,7 @@ static void flip_while_stopped(engine *e) {
   }
   e->cycle.young_bytes = unmoved_flip(&e->unmoved.set);
   e->cycle.young_bytes += e->steps->flip(e);
-  if (e->plan.freezes) label_zygote(&parts->addresses);
+  if (e->plan.makes_zygote) label_zygote(&parts->addresses);
   relaxed_store(&e->blackens, false);
   parts->addresses.epoch++;
   if (is_full(e)) parts->addresses.last_full_epoch = parts->addresses.epoch;

@@ -4,12 +4,13 @@
 #include "collectors/mark_sweep/mark_sweep.h"
 
 // A label covers the zygote's neighbours too, and one of those may since have been freed, reused
-// for another size and frozen. Or a full cycle may have found the object dead.
+// for another size and joined the zygote. Or a full cycle may have found the object dead.
 static bool is_alive_in_zygote(const ms *c, const void *object) {
   const address_space *addresses = c->runs.addresses;
   bool in_runs = span_holds(addresses->chunks, (uintptr_t)object);
   // Outside the runs, only the zygote's objects have their marks in the bitmap.
-  return (!in_runs || (run_is_frozen(&c->runs, object) && run_space_holds(&c->runs, object, 0))) &&
+  return (!in_runs ||
+          (run_is_in_zygote(&c->runs, object) && run_space_holds(&c->runs, object, 0))) &&
          is_marked(addresses->marks, object);
 }
 

@@ -88,7 +88,7 @@ static art_root warm_up(fixture *f, art_mutator *m) {
   return list;
 }
 
-EachCollector(zygote, has_a_size_that_counts_the_gaps_it_froze) {
+EachCollector(zygote, has_a_size_that_counts_the_gaps_in_it) {
   fixture *f = fixture_open("-Xmx64m");
   art_root all = art_keep(f->m, art_new_array(f->m, f->slots, 20000));
   for (size_t i = 0; i < 20000; i++) {

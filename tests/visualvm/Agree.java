@@ -14,7 +14,8 @@ public class Agree {
           GCRoot.JAVA_FRAME, "stack",
           GCRoot.NATIVE_STACK, "callback",
           GCRoot.THREAD_BLOCK, "parked",
-          GCRoot.UNKNOWN, "finalizer");
+          GCRoot.UNKNOWN, "finalizer",
+          GCRoot.STICKY_CLASS, "cycle");
 
   // VisualVM's dominators take minutes on a longer list.
   static final int MOST_OBJECTS_RETAINED = 5000;

@@ -151,10 +151,6 @@ void *slider_destination(const slider *s, const void *address) {
   return destination(s, address);
 }
 
-art_value slider_mended(const slider *s, art_value bits) {
-  return mended(s, bits);
-}
-
 // It writes only what changes, so a zygote's pages stay shared.
 ALWAYS_INLINE void mend_run(slot_run slots, void *context) {
   for (size_t i = 0; i < slots.count; i++) {

@@ -57,8 +57,5 @@ void slider_finish(slider *s);
 // Where an address goes, if it is in a live object or outside the space.
 void *slider_destination(const slider *s, const void *address);
 
-// What a slot that holds `bits` is to hold.
-art_value slider_mended(const slider *s, art_value bits);
-
 void slider_mend_slots(const slider *s, slot_run slots);
 void slider_mend_object(const slider *s, void *object);

@@ -263,6 +263,73 @@ DART(sliding, root_that_is_passed_twice_moves_once, STAGED_HEAP) {
   art_remove_roots(m, roots);
 }
 
+// A table by address, as a VM has for identity maps. An entry changes its bucket as soon as it has
+// moved, and so may be passed again, or not.
+enum { BUCKETS = 61 };
+
+typedef struct entry {
+  struct entry *next;
+  cell *key;
+} entry;
+
+static entry **bucket_for(entry **buckets, const cell *key) {
+  return &buckets[(uintptr_t)key / sizeof(cell) % BUCKETS];
+}
+
+static void add_entry(entry **buckets, entry *e) {
+  e->next = *bucket_for(buckets, e->key);
+  *bucket_for(buckets, e->key) = e;
+}
+
+static void visit_and_rehash(art_visitor *visitor, void *context) {
+  entry **buckets = context;
+  for (size_t i = 0; i < BUCKETS; i++) {
+    for (entry **link = &buckets[i], *e; (e = *link);) {
+      art_visit(visitor, &e->key);
+      if (bucket_for(buckets, e->key) == &buckets[i]) {
+        link = &e->next;
+      } else {
+        *link = e->next;
+        add_entry(buckets, e);
+      }
+    }
+  }
+}
+
+DART(sliding, callback_may_pass_its_roots_in_another_order_each_time, STAGED_HEAP) {
+  static entry entries[KEPT], *buckets[BUCKETS];
+  art_root list = sparse_list(f, KIB);
+  for (cell *c = art_get(list); c; c = next_of(m, c)) {
+    entries[c->value].key = c;
+    add_entry(buckets, &entries[c->value]);
+  }
+  art_roots *roots = art_add_roots(m, visit_and_rehash, buckets, NULL);
+  cr_assert(slid(f, routine_plan));
+  for (cell *c = art_get(list); c; c = next_of(m, c))
+    if (entries[c->value].key != c) cr_assert_fail("entry %lu", c->value);
+  art_remove_roots(m, roots);
+}
+
+static void visit_and_count(art_visitor *visitor, void *context) {
+  art_value *values = context;
+  art_visit_values(visitor, values, KEPT);
+  for (size_t i = 0; i < KEPT; i++) ((cell *)art_unbox(values[i]))->value += KEPT;
+}
+
+DART(sliding, place_may_be_in_two_stacks_and_a_callback_that_writes_through_it, STAGED_HEAP) {
+  static art_value values[KEPT], *base = values, *top = values + KEPT;
+  art_root list = sparse_list(f, KIB);
+  for (cell *c = art_get(list); c; c = next_of(m, c)) values[c->value] = art_box(m, c);
+  art_roots *sets[] = {art_add_stack(m, &base, &top, NULL), art_add_stack(m, &base, &top, NULL),
+                       art_add_roots(m, visit_and_count, values, NULL)};
+  cr_assert(slid(f, routine_plan));
+  for (cell *c = art_get(list); c; c = next_of(m, c)) {
+    if (art_unbox(values[c->value % KEPT]) != c || c->value / KEPT != 3)
+      cr_assert_fail("cell %lu", c->value);
+  }
+  for (size_t i = 0; i < COUNT_OF(sets); i++) art_remove_roots(m, sets[i]);
+}
+
 DART(sliding, mends_what_the_program_did_since_the_trace, STAGED_HEAP) {
   art_root list = sparse_list(f, KIB);
   begin_plan(f, routine_plan);

@@ -53,5 +53,6 @@ bool builtin_types_define(builtin_types *builtin, type_table *table, size_t weak
     *all[i].type = type_table_define_weak(table, &all[i].spec, all[i].weakness, error);
     if (!*all[i].type) return false;
   }
+  builtin->end_index = atomic_load(&table->count);
   return true;
 }

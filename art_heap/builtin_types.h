@@ -7,6 +7,7 @@ typedef struct {
   const art_type *bytes, *slots;
   const art_type *references[ART_PHANTOM + 1];  // by strength
   const art_type *queue, *ephemeron;
+  size_t end_index;  // the program's types begin here, in every heap
 } builtin_types;
 
 // References and ephemerons end in `weak_room` bytes for the collector.

@@ -197,12 +197,15 @@ static bool has_layout(const type_info *type, const layout *l) {
 }
 
 // The search starts at the same index. Isolates mostly define their types in one order, and then
-// even two that look alike stay apart.
+// even two that look alike stay apart. A program's type may also look like one that is built in.
 static const art_type *find_type(const graph *g, const layout *l, size_t index) {
-  const type_table *table = &g->mutator->heap->parts.types;
+  const art_heap *heap = g->mutator->heap;
+  const type_table *table = &heap->parts.types;
   bool has_name = false;
   for (size_t i = 0, count = atomic_load(&table->count); i < count; i++) {
-    const type_info *type = &table->types[(index + i) % count];
+    size_t candidate = (index + i) % count;
+    const type_info *type = &table->types[candidate];
+    if (candidate != index && candidate < heap->builtin.end_index) continue;
     if (!type->name || strcmp(type->name, l->name) != 0) continue;
     if (has_layout(type, l)) return &type->fast;
     has_name = true;
@@ -300,9 +303,10 @@ art_status art_copy_graph(art_mutator *to, art_mutator *from, art_value value, a
     return misuse(target, ART_BAD_STATE, __func__,
                   "the thread must be running in the source heap, and blocked once in the target");
   }
-  art_parcel *parcel = pack(source, value, __func__);
+  art_parcel *parcel = copy ? pack(source, value, __func__) : NULL;
   art_block(from);
   art_unblock(to);
+  if (!copy) return misuse(target, ART_BAD_ARGUMENT, __func__, "it needs a place for the copy");
   if (!parcel) return (target->error = source->error).status;
   art_status status = unpack(target, parcel, &value, __func__);
   art_scope scope = art_scope_open(to);

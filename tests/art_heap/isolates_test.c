@@ -179,6 +179,8 @@ Test(isolates, what_cannot_be_copied_is_named) {
   art_value value;
   cr_assert_eq(art_copy_graph(m, target->m, 0, &value), ART_BAD_STATE);
   cr_assert_eq(art_unpack(m, NULL, &value), ART_BAD_ARGUMENT);
+  cr_assert_eq(art_copy_graph(target->m, m, 0, NULL), ART_BAD_ARGUMENT);
+  return_to_source();
   art_parcel *parcel = art_pack(m, 0);
   copy(NULL);
   close_both();
@@ -188,6 +190,22 @@ Test(isolates, what_cannot_be_copied_is_named) {
   cr_assert(strstr(art_last_error(f->m)->message, "encode"));
   art_parcel_free(parcel);
   fixture_close(f);
+}
+
+Test(isolates, own_type_is_not_taken_for_a_built_in_one_that_looks_like_it) {
+  const art_type_spec lookalikes[] = {
+      {.name = "bytes", .size = sizeof(art_bytes), .element_size = 1},
+      {.name = "queue", .size = 16, ART_SLOTS(ART_FIELD(cell, next))},
+  };
+  open_both(NULL, NULL, (art_encoding){0});
+  for (size_t i = 0; i < COUNT_OF(lookalikes); i++) {
+    const art_type *wanted = art_define_type(target->heap, &lookalikes[i], NULL);
+    art_define_type(source->heap, &odd, NULL);  // so that the two have it at different indexes
+    cr_assert_eq(art_type_of(target->m, copy(new_of(lookalikes[i]))), wanted);
+    return_to_source();
+  }
+  copy(NULL);
+  close_both();
 }
 
 // Under stress each poll collects, so the cycles count the polls.

@@ -49,6 +49,13 @@ dependent *dependents_find(const dependent_table *table, const void *object, awa
   return *place_of(table, (uintptr_t)object + what);
 }
 
+void dependents_take_all(dependent_table *table, const void *object, awaiting what, ring *list) {
+  dependent **place = place_of(table, (uintptr_t)object + what), *first = *place;
+  if (!first) return;
+  *place = first->next_key;
+  ring_move(list, first->peers.previous);
+}
+
 void dependents_remove(dependent_table *table, dependent *d) {
   dependent **place = d->key ? place_of(table, d->key) : NULL;
   if (place && *place == d) {

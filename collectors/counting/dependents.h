@@ -76,6 +76,9 @@ static inline dependent *dependents_next(const dependent *d, const dependent *fi
   return d->peers.next == &first->peers ? NULL : (dependent *)d->peers.next;
 }
 
+// Takes all with that key out of the table, onto an empty list.
+void dependents_take_all(dependent_table *table, const void *object, awaiting what, ring *list);
+
 // Takes it out of the table, or off whatever other list `peers` is on.
 void dependents_remove(dependent_table *table, dependent *d);
 

@@ -8,6 +8,7 @@ void releaser_init(releaser *r, heap_parts *parts, counted_space *space,
                    dependent_table *dependents) {
   *r = (releaser){.parts = parts, .space = space, .dependents = dependents};
   ring_init(&r->cleared);
+  ring_init(&r->finalizers);
 }
 
 static const type_info *type_of(const releaser *r, const void *object) {
@@ -28,6 +29,16 @@ bool releaser_has_finalizers(const releaser *r, const void *object, stall *s) {
   return any;
 }
 
+// As count_replace. Its finalizers are taken before any thread can revive it, since one that is
+// added after that is for its next death.
+static bool disown(releaser *r, void *object, uint64_t *state, uint64_t next, stall *s) {
+  lock(&r->dependents->lock, s);
+  bool done = count_replace(object, state, next);
+  if (done) dependents_take_all(r->dependents, object, AWAITS_FINALIZER, &r->finalizers);
+  unlock(&r->dependents->lock);
+  return done;
+}
+
 // A thread that got hold of the object meanwhile, and so could have given it a finalizer, has
 // stamped it. A disowned object has a count until its finalizers have theirs.
 static void judge(releaser *r, void *object, stall *s) {
@@ -44,7 +55,8 @@ static void judge(releaser *r, void *object, stall *s) {
       next = state + COUNT_DYING;
     }
     RACE_POINT(RACE_VERDICT);
-  } while (!count_replace(object, &state, next));
+  } while (!(next & COUNT_DISOWNED ? disown(r, object, &state, next, s)
+                                   : count_replace(object, &state, next)));
   if (state >= COUNT_ONE) return;
   r->dying = object;
   r->stage = state & COUNT_AWAITED ? DEATH_CLEARS_WEAK : DEATH_DROPS_SLOTS;
@@ -79,28 +91,24 @@ static bool clear_one(releaser *r, awaiting what, stall *s) {
   return d;
 }
 
-static watch *take_watch(releaser *r, awaiting what, stall *s) {
-  lock(&r->dependents->lock, s);
-  dependent *d = dependents_find(r->dependents, r->dying, what);
-  if (d) dependents_remove(r->dependents, d);
-  unlock(&r->dependents->lock);
-  return d ? watch_of(d) : NULL;
-}
-
 static bool finalize_one(releaser *r, stall *s) {
-  watch *record = take_watch(r, AWAITS_FINALIZER, s);
-  if (!record) return false;
+  if (ring_is_empty(&r->finalizers)) return false;
+  dependent *d = (dependent *)r->finalizers.next;
+  ring_remove(&d->peers);
   count_up(r->dying);
   watch_list due = {0};
-  watch_list_append(&due, record);
+  watch_list_append(&due, watch_of(d));
   finalizers_make_due(&r->parts->finalizers, &due, s);
   return true;
 }
 
 static bool bury_one(releaser *r, stall *s) {
   if (clear_one(r, AWAITS_BURIAL, s)) return true;
-  watch *entry = take_watch(r, AWAITS_INTERNED, s);
-  if (entry) intern_table_remove(r->parts, entry, s);
+  lock(&r->dependents->lock, s);
+  dependent *entry = dependents_find(r->dependents, r->dying, AWAITS_INTERNED);
+  if (entry) dependents_remove(r->dependents, entry);
+  unlock(&r->dependents->lock);
+  if (entry) intern_table_remove(r->parts, watch_of(entry), s);
   return entry;
 }
 
@@ -172,9 +180,14 @@ static void die_further(releaser *r, stall *s) {
 }
 
 void releaser_disown(releaser *r, void *object, stall *s) {
-  count_up(object);
+  uint64_t state = count_state(object);
+  if (state & COUNT_AWAITED) {
+    disown(r, object, &state, state + COUNT_ONE, s);
+  } else {
+    count_up(object);
+  }
   r->dying = object;
-  r->stage = count_state(object) & COUNT_AWAITED ? DEATH_CLEARS_WEAK : DEATH_FINALIZES;
+  r->stage = state & COUNT_AWAITED ? DEATH_CLEARS_WEAK : DEATH_FINALIZES;
   while (r->dying) die_further(r, s);
 }
 

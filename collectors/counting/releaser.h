@@ -41,6 +41,7 @@ struct releaser {
 
   void *dying;  // or NULL
   death_stage stage;
+  ring finalizers;  // those that it had when it was disowned
   size_t next_run;  // of its slots
   slot_run slots;   // what is left of the one before
   dead_blocks dead;
@@ -64,7 +65,7 @@ static inline void releaser_drop(releaser *r, const void *object) {
 // Makes one more soft reference counted, or uncounted. Returns false when none was left.
 bool releaser_turn_soft(releaser *r, soft_rings *soft, bool is_counted, stall *s);
 
-// ---- For an object that its count keeps, but that the caller knows to be garbage
+// ---- For a local object that its count keeps, but that the caller knows to be garbage
 
 bool releaser_has_finalizers(const releaser *r, const void *object, stall *s);
 

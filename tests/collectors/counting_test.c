@@ -196,6 +196,29 @@ Test(counting, object_that_is_loaded_and_then_loses_both_its_holders_survives_un
   expect_list(m, art_get(loaded), 1);
 }
 
+static void revive_and_watch_again(art_mutator *self, void *object, void *root) {
+  art_set(*(art_root *)root, object);
+  art_add_finalizer(self, object, do_nothing, NULL);
+}
+
+// The object has more finalizers than one step makes due.
+EachCounter(finalizer_that_is_added_after_a_revival_waits_for_the_next_death) {
+  enum { FINALIZERS = 200 };
+  art_root root = art_keep(m, new_cell(f, m, 1));
+  art_add_finalizer(m, art_get(root), revive_and_watch_again, &root);
+  for (size_t i = 1; i < FINALIZERS; i++) art_add_finalizer(m, art_get(root), do_nothing, NULL);
+  share(m, art_get(root));
+  release_point();
+  art_set(root, NULL);
+  begin_cycle(f, ART_FULL);
+  while (!art_run_finalizers(m, 1)) step_cycle(f);
+  release_point();
+  cr_assert_eq(art_run_finalizers(m, SIZE_MAX), FINALIZERS - 1);
+  art_set(root, NULL);
+  release_point();
+  cr_assert_eq(art_run_finalizers(m, SIZE_MAX), 1);
+}
+
 EachCounter(set_that_is_resumed_keeps_its_objects) {
   art_value value = art_box(m, new_cell(f, m, 0)), *base = &value, *top = base + 1;
   art_roots *set = art_add_stack(m, &base, &top, NULL);

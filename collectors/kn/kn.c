@@ -134,6 +134,7 @@ static bool tend_orphan(worker *w) {
 }
 
 static void leave(worker *w) {
+  if (!estate_of(w)) return;  // it was detaching when the process forked
   estate_of(w)->is_alone = true;
   if (w->mutator->running) estate_release(estate_of(w), w, NULL, TRIAL_NEVER);
   estate_abandon(w);

@@ -202,6 +202,30 @@ Test(fork, leaves_the_child_none_of_the_threads_that_slept) {
   fixture_close(f);
 }
 
+// The second thread waits where art_detach has given up its memory, and has yet to leave the list.
+static void fork_or_linger(fixture *f, art_mutator *m, unsigned index, void *context) {
+  fork_race *race = context;
+  if (index) {
+    new_cell(f, m, 0);
+    worker_give_up_all(mutator_of(m)->worker);
+    art_block(m);
+    for (race->started++; !race->forkers_done;) sched_yield();
+    return;
+  }
+  for (; !race->started; sched_yield()) art_poll(m);
+  art_root list = new_list(f, m, 1000);
+  pid_t child = art_fork(m);
+  if (child == 0) _exit(art_collect(m, ART_FULL) || !is_list(m, art_get(list), 1000));
+  expect_success(m, child);
+  race->forkers_done++;
+}
+
+EachCollector(fork, is_safe_while_another_thread_detaches) {
+  fixture *f = fixture_open("-Xmx32m -XX:GcThreads=0");
+  run_threads(f, 2, fork_or_linger, &(fork_race){0});
+  fixture_close(f);
+}
+
 EachCollector(fork, finishes_the_cycle_that_is_running) {
   fixture *f = fixture_open("-Xmx32m -XX:GcThreads=0");
   art_root list = new_list(f, f->m, 1000);

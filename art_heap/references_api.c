@@ -110,6 +110,7 @@ art_queue *art_queue_new(art_mutator *m) {
 art_reference *art_queue_poll(art_mutator *self, art_queue *queue) {
   mutator *m = mutator_of(self);
   check_object(m, queue, __func__, "the queue");
+  if (!ensure_usable(m, art_box(self, queue))) return ending_stall(m, NULL);
   pthread_mutex_t *queue_lock = &m->heap->parts.references.queue_lock;
   lock(queue_lock, &m->stall);
   art_reference *first = art_unbox(barrier_load(m, &queue->first));

@@ -59,8 +59,10 @@ static inline void counted_space_spare(const counted_space *space, const void *o
   }
 }
 
+// A local object is judged outside any release point, when the table may be changing.
 static inline bool counted_space_spares(const counted_space *space, const void *object,
                                         uint64_t state, uint64_t stamp) {
+  if (state & COUNT_LOCAL) return false;
   _Atomic uint32_t *apart = zygote_stamp_of(space, object);
   return (state & STAMP_BITS) == stamp || (apart && relaxed_load(apart) == stamp);
 }

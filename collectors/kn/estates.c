@@ -127,7 +127,7 @@ estate *estate_create(kn *k) {
   if (!e) return NULL;
   releaser_init(&e->releaser, parts, &k->counting.space, &k->counting.dependents);
   e->releaser.hooks = local_releaser_hooks;
-  e->releaser.stamp = e->tended_stamp = NO_STAMP;
+  e->tended_stamp = NO_STAMP;
   e->kn = k;
   join_suspects(&e->suspects.count, &e->suspects.count);
   ring *rings[] = {&e->among_orphans, &e->deeds, &e->soft.firm, &e->soft.slack, &e->mail};

@@ -1,7 +1,10 @@
 // What only KN promises: ownership, trial deletion, frozen components, and threads that leave each
 // other alone.
 #include <string.h>
+#include <sys/mman.h>
 
+#include "art_heap/heap.h"
+#include "collectors/counting/counting.h"
 #include "tests/support/fixture.h"
 
 #define KN_TEST(name) Test(kotlin_native, name##_under_KN)
@@ -106,6 +109,20 @@ KN_TEST(thread_collects_its_cycles_without_a_word_to_any_other) {
   expect_list(f->m, art_get(list), 100);
   art_collect(f->m, ART_FULL);  // which sees to what that thread left
   cr_assert_eq(destroyed, 100000);
+  fixture_close(f);
+}
+
+// Another thread's art_make_zygote may be replacing them.
+KN_TEST(own_release_does_not_look_at_the_zygotes_stamps) {
+  fixture *f = open_counted("-Xms64m -Xmx64m");
+  art_root list = new_list(f, f->m, 10);
+  art_make_zygote(f->m);
+  void *stamps = (void *)((counting *)f->heap->collector)->space.zygote_stamps;
+  cr_assert_eq(mprotect(stamps, page_bytes(), PROT_NONE), 0);
+  art_set(list, NULL);
+  while (!destroyed) art_new_array(f->m, f->bytes, KIB);
+  cr_assert_eq(destroyed, 10);
+  mprotect(stamps, page_bytes(), PROT_READ | PROT_WRITE);
   fixture_close(f);
 }
 
@@ -289,6 +306,22 @@ KN_TEST(finalizer_of_a_local_object_runs_on_its_own_thread) {
   art_collect(f->m, ART_FULL);
   run_threads(f, 1, find_nothing_to_finalize, NULL);
   cr_assert_eq(art_run_finalizers(f->m, SIZE_MAX), 1);
+  fixture_close(f);
+}
+
+static void poll_in_vain(fixture *f, art_mutator *m, unsigned index, void *queue) {
+  (void)f, (void)index;
+  cr_assert_null(art_queue_poll(m, queue));
+  expect_error(m, ART_NOT_SHARED, "'queue' belongs to another thread");
+}
+
+KN_TEST(queue_is_polled_only_by_its_own_thread) {
+  fixture *f = fixture_open("-Xmx16m");
+  art_queue *queue = art_get(art_keep(f->m, art_queue_new(f->m)));
+  art_root weak = art_keep(f->m, art_reference_new(f->m, ART_WEAK, new_cell(f, f->m, 0), queue, 0));
+  art_collect(f->m, ART_FULL);
+  run_threads(f, 1, poll_in_vain, queue);
+  cr_assert_eq(art_queue_poll(f->m, queue), art_get(weak));
   fixture_close(f);
 }
 

@@ -1,6 +1,8 @@
 // What only Dart's collector does. Closing a fixture verifies the heap, its logs included.
-#include "collectors/dart/dart.h"
+#include <unistd.h>
+
 #include "art_heap/heap.h"
+#include "collectors/dart/dart.h"
 #include "tests/support/staging.h"
 
 #define DART(suite, name, options)                      \
@@ -430,9 +432,16 @@ static pthread_t pauser;
 static _Atomic bool helped;
 
 // A tracer asks this of each ephemeron's key. With no finalizers, the trace ends in the pause.
+// The pauser dawdles, so that a helper gets a turn even on the same core.
 static void *note_helper(const collector *c, void *object) {
-  if (!pthread_equal(pthread_self(), pauser) && ((const engine *)c)->phase == PHASE_TRACE)
-    helped = true;
+  static unsigned calls;
+  if (!helped && ((const engine *)c)->phase == PHASE_TRACE) {
+    if (!pthread_equal(pthread_self(), pauser)) {
+      helped = true;
+    } else if (++calls % 64 == 0) {
+      usleep(100);
+    }
+  }
   return engine_survivor(c, object);
 }
 

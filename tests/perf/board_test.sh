@@ -48,7 +48,7 @@ server_has_one_checksum_under_every_collector_and_rate() {
   done
   # Its threads change one table, which KN does not let them share.
   expect 1 "$artgc" run server --scale 0.02 -Xgc:KN -Xmx16m
-  grep -q 'belongs to another thread' "$work/stderr" || fail 'KN did not say why it refused'
+  said 'belongs to another thread'
   expect 0 "$artgc" run server --scale 0.002 --rate max -Xgc:gcstress=1000,check
   said 'a second sustained'
 }

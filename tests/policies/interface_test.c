@@ -202,9 +202,13 @@ Test(policy_interface, target_alone_is_enough_under_every_collector) {
       cr_assert_leq(stats_of(f).used_bytes, 24 * MIB, "%s", line.text);
     }
     art_stats stats = stats_of(f);
-    cr_assert(stats.full_cycles > 1 && stats.full_cycles < 60, "%s: %lu", line.text,
-              stats.full_cycles);
-    cr_assert_eq(stats.young_cycles > 0, s.seen.settings->has_young_cycles, "%s", line.text);
+    if (all_collectors[index - 1]->traits.counts_references) {  // it releases unasked, and often
+      cr_assert_gt(stats.full_cycles + stats.young_cycles, 60, "%s", line.text);
+    } else {
+      cr_assert(stats.full_cycles > 1 && stats.full_cycles < 60, "%s: %lu", line.text,
+                stats.full_cycles);
+      cr_assert_eq(stats.young_cycles > 0, s.seen.settings->has_young_cycles, "%s", line.text);
+    }
     fixture_close(f);
   }
 }

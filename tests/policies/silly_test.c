@@ -89,6 +89,11 @@ static void churn(fixture *f, art_mutator *m, unsigned index, void *context) {
   if (!entries) abort();
   uint8_t stamps[MAX_ENTRIES] = {0};
   art_root table = art_keep(m, art_handle_get(m, t->table));
+  if (!art_get(table)) {  // under KN it is its maker's alone
+    cr_assert_eq(art_last_error(m)->status, ART_NOT_SHARED);
+    art_set(table, art_new_array(m, f->slots, first + entries));
+    cr_assert_not_null(art_get(table), "%s", t->name);
+  }
   uint64_t random = index;
   for (size_t step = 0; step < 3 * entries; step++) {
     size_t i = step < entries ? step : next_random(&random) % entries;

@@ -131,14 +131,22 @@ Test(cc, full_cycle_evacuates_sparse_regions_and_leaves_dense_ones) {
   fixture_close(f);
 }
 
-Test(cc, explicit_collection_compacts_even_a_heap_with_no_room) {
-  fixture *f = fixture_open("-Xmx32m");
+static void expect_sixty_live_regions_within(size_t most_regions, const char *options) {
+  fixture *f = fixture_open(options);
   art_root list = new_list(f, f->m, 120 * (size_t)CELLS_PER_REGION);
   thin_out(f->m, art_get(list), 2);
   art_collect(f->m, ART_FULL);
-  cr_assert_leq(stats_of(f).used_bytes, 62 * REGION_BYTES);
-  cr_assert_leq(stats_of(f).committed_bytes, 62 * REGION_BYTES + 16 * MIB);
+  cr_assert_leq(stats_of(f).used_bytes, most_regions * REGION_BYTES);
+  cr_assert_leq(stats_of(f).committed_bytes, most_regions * REGION_BYTES + 16 * MIB);
   fixture_close(f);
+}
+
+// With a daemon, where the copies fall depends on the scheduler. Compaction stops at under two
+// regions of gaps, not counting a sixty-fourth of each region, nor the one that it last copied
+// into.
+Test(cc, explicit_collection_compacts_even_a_heap_with_no_room) {
+  expect_sixty_live_regions_within(62, "-Xmx32m -XX:GcSeed=1");
+  expect_sixty_live_regions_within(64, "-Xmx32m");
 }
 
 Test(cc, running_out_of_room_to_copy_is_survived) {

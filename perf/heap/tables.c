@@ -125,7 +125,8 @@ static int by_name(const void *a, const void *b) {
 // A row for each name, whose `objects` are its cycles. Returns how many.
 static size_t find_cycles(const heap_dump *dump, const heap_sizes *sizes, row *rows) {
   size_t count = 0, distinct = 0;
-  for (const dump_root *root = dump->roots; root != dump->roots + dump->root_count; root++) {
+  for (size_t i = 0; i < dump->root_count; i++) {
+    const dump_root *root = &dump->roots[i];
     if (root->kind != ART_ROOT_CYCLE) continue;
     rows[count++] =
         (row){root->name ? root->name : "", 1, 0, (int64_t)sizes->retained_bytes[root->object]};

@@ -29,7 +29,7 @@ static void *allocate(const request *r) {
   if (r->bytes > pool_usable_bytes(&heap->parts.pool)) return out_of_memory(m, r->bytes, "");
   heap_safepoint(m);
   bool refills = r->take == take_object && !heap->parts.stressed &&
-                 !art_cursor_fits(&m->fast.cursors[MAIN_CURSOR], r->bytes);
+                 !art_cursor_fits(&m->fast.cursors[bump_cursor_of(r->type)], r->bytes);
   pace_allocation(m, r->bytes, refills);
   void *memory = take_or_fail(r);
   stall_end(m);
@@ -101,7 +101,7 @@ static void *new_object(mutator *m, const type_info *type, size_t length,
   if (!object) object = allocate(&(request){m, type, bytes, take});
   if (object) {
     *object = type->fast.header;
-    if (length) ((art_array *)object)->length = length;
+    if (type->fast.element_size) ((art_array *)object)->length = length;
     if (m->checker) m->checker->born(m->checker, object);
   }
   if (record && object) {

@@ -116,8 +116,7 @@ static bool visit_object(graph *g, size_t number, piece_visitor *visit, void *co
   const art_array *object = graph_at(g, number);
   const type_info *type = type_info_of(art_type_of(m, object));
   if (!is_plain(g, type)) return false;
-  size_t element_bytes = type->fast.element_size ? object->length * type->fast.element_size : 0;
-  size_t end = round_up(type->declared_bytes + element_bytes, sizeof(art_slot));
+  size_t end = round_up(object_declared_bytes(type, object), sizeof(art_slot));
   piece p = {.type = type, .is_first = true};
   p.to = type->fast.element_size ? sizeof(art_array) : sizeof(art_header);
   for (; p.is_first || p.to < end; p.is_first = false) {

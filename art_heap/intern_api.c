@@ -4,14 +4,18 @@
 #include "art_heap/allocate.h"
 #include "art_heap/heap.h"
 
-// ---- Contents, a word at a time. Padding is zero unless the program writes to it.
+// ---- Contents, a word at a time. Padding between fields is zero in a zeroed object, unless the
+// program writes to it.
 
 // The word at `offset`, and whether it is a reference.
 static bool read_word(art_mutator *m, const type_info *type, const void *object, size_t offset,
                       uint64_t *word) {
   const char *at = (const char *)object + offset;
   if (!type_has_slots(type) || !type_slot_at(type, offset)) {
+    size_t left = object_declared_bytes(type, object) - offset;
     memcpy(word, at, sizeof *word);
+    if (left < sizeof *word)
+      *word &= ((uint64_t)1 << 8 * left) - 1;  // both targets are little-endian
     return false;
   }
   *word = barrier_load(mutator_of(m), (const art_slot *)at);
@@ -21,8 +25,8 @@ static bool read_word(art_mutator *m, const type_info *type, const void *object,
 
 static bool has_same_contents(art_mutator *m, const void *candidate, const void *object) {
   const type_info *type = type_info_of(art_type_of(m, object));
-  size_t bytes = object_bytes(type, object);
-  if (object_bytes(type, candidate) != bytes) return false;
+  size_t bytes = object_declared_bytes(type, object);
+  if (object_declared_bytes(type, candidate) != bytes) return false;
   for (size_t offset = sizeof(art_header); offset < bytes; offset += sizeof(uint64_t)) {
     uint64_t ours, theirs;
     read_word(m, type, object, offset, &ours);
@@ -35,8 +39,8 @@ static bool has_same_contents(art_mutator *m, const void *candidate, const void 
 static uint64_t hash_contents(art_mutator *m, const void *object) {
   const type_info *type = type_info_of(art_type_of(m, object));
   uint64_t hash = 0;
-  for (size_t offset = sizeof(art_header), bytes = object_bytes(type, object); offset < bytes;
-       offset += sizeof(uint64_t)) {
+  for (size_t offset = sizeof(art_header), bytes = object_declared_bytes(type, object);
+       offset < bytes; offset += sizeof(uint64_t)) {
     uint64_t word;
     if (read_word(m, type, object, offset, &word)) word = art_identity_hash(m, art_unbox(word));
     hash = scramble(hash + offset) ^ word;

@@ -65,11 +65,19 @@ ALWAYS_INLINE bool needs_logging(const address_space *addresses, const void *hol
          !(is_reference(addresses, previous) && born_since_flip(addresses, art_unbox(previous)));
 }
 
+// Whether a thread may have loaded it from an object without marking it. Relaxed, as inline.
+ALWAYS_INLINE bool is_in_snapshot(const mutator *m, uint64_t bits) {
+  const address_space *addresses = m->barriers->addresses;
+  unsigned labels = __atomic_load_n(&m->fast.slow_to_overwrite, __ATOMIC_RELAXED);
+  return (art_table_byte(addresses->table, bits) & labels) && is_reference(addresses, bits);
+}
+
 // This comes before the store, and `previous` is loaded with acquire. So if the thread that stored
 // that value found the set sealed and logged nothing, this one finds it sealed too.
 ALWAYS_INLINE void before_store(mutator *m, const void *holder, art_slot *slot, uint64_t previous,
                                 uint64_t bits) {
   const barriers *b = m->barriers;
+  if (holder && is_in_snapshot(m, previous)) b->shade(m, art_unbox(previous));
   if (!is_reference(b->addresses, bits)) return;
   if (holder) note_if_zygote(b, holder);
   remembered_state state = remembered_set_state(b->remembered);

@@ -15,7 +15,8 @@ typedef struct barriers {
   const address_space *addresses;
   // Returns what the thread may hold in place of the reference `bits`, which it loaded from `slot`.
   uint64_t (*resolve)(mutator *m, art_slot *slot, uint64_t bits);
-  // Marks an object that the thread is storing, while the remembered set is sealed.
+  // Marks an object that the thread is storing while the remembered set is sealed, or overwriting
+  // under TRACING_SNAPSHOT.
   void (*shade)(mutator *m, void *object);
   remembered_set *remembered;
   // For a collector with partial cycles: the first word of each object under LABEL_ZYGOTE that has
@@ -36,7 +37,8 @@ static inline void note_if_zygote(const barriers *b, const void *holder) {
 bool is_young(const address_space *addresses, const void *object);
 
 // Both barriers, for the library's own use: no check mode, and the caller ends the stall. A slot
-// that is in no object has a NULL holder, and counts as old.
+// that is in no object has a NULL holder, and counts as old. This load marks under TRACING_SNAPSHOT
+// too, so such a slot needs no other barrier.
 art_value barrier_load(mutator *m, const art_slot *slot);
 void barrier_store(mutator *m, const void *holder, art_slot *slot, art_value value);
 

@@ -14,10 +14,14 @@ static size_t mark_bytes(size_t area) {
   return 3 * area / BYTES_PER_MARK / 8;
 }
 
+static size_t birth_bytes(size_t area) {
+  return area / RUN_BYTES * sizeof(uint64_t);
+}
+
 size_t address_space_bytes(size_t maximum_bytes) {
-  size_t area = area_bytes(maximum_bytes), birth_bytes = area / RUN_BYTES * sizeof(uint64_t);
+  size_t area = area_bytes(maximum_bytes);
   return ART_TABLE_BYTES + HUGE_PAGE_BYTES + 3 * area + HANDLE_BYTES + mark_bytes(area) +
-         birth_bytes;
+         birth_bytes(area) + area / CHUNK_BYTES;
 }
 
 bool address_space_init(address_space *space, size_t maximum_bytes) {
@@ -39,6 +43,7 @@ bool address_space_init(address_space *space, size_t maximum_bytes) {
       .table = (uint8_t *)mapping,
       .marks = {(_Atomic uint64_t *)marks, start},
       .births = (_Atomic uint64_t *)(marks + mark_bytes(area)),
+      .copied_from = (_Atomic bool *)(marks + mark_bytes(area) + birth_bytes(area)),
   };
   return true;
 }

@@ -35,6 +35,8 @@ typedef struct {
   // For each run of a LABEL_MIXED chunk, the last epoch in which a thread took it to allocate from.
   // Relaxed, for the same reason as the table.
   _Atomic uint64_t *births;
+  // For each chunk, whether this cycle has copied anything out of it. Relaxed, like the marks.
+  _Atomic bool *copied_from;
   // Flips so far, written in the pause. What was allocated in this epoch is young, so one increment
   // makes the whole nursery old.
   uint64_t epoch;
@@ -79,6 +81,10 @@ static inline void set_label(const address_space *space, const void *address, un
 
 static inline _Atomic uint64_t *birth_of(const address_space *space, const void *address) {
   return &space->births[(size_t)((const char *)address - space->chunks.start) / RUN_BYTES];
+}
+
+static inline _Atomic bool *copied_from(const address_space *space, const void *address) {
+  return &space->copied_from[(size_t)((const char *)address - space->chunks.start) / CHUNK_BYTES];
 }
 
 static inline unsigned young_label(const address_space *space) {

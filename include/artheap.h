@@ -172,6 +172,9 @@ typedef struct {
   art_destructor *destructor;  // optional; such objects are never allocated inline
   void *destructor_context;
   uint8_t kind;  // the VM's own number for it, kept in each object's header
+  // For a type with no slots, whose objects the program fills itself: past its header and length,
+  // a new one may hold anything, old objects' bytes included. That spares the heap from zeroing it.
+  bool unzeroed;
 } art_type_spec;
 
 // Describes a kind of object to the heap, at any time. The heap copies what it needs from `spec`.
@@ -202,8 +205,9 @@ size_t art_instance_size(const art_type *type, size_t length);
 
 // ---- Allocation
 
-// A new object, zeroed, so under a NaN box its slots hold the number 0. May collect. Returns NULL
-// when there is no room even after collecting; art_last_error says why, and the heap stays usable.
+// A new object, zeroed unless its type says otherwise, so under a NaN box its slots hold the number
+// 0. May collect. Returns NULL when there is no room even after collecting; art_last_error says
+// why, and the heap stays usable.
 ART_INLINE void *art_new(art_mutator *m, const art_type *type);
 ART_INLINE void *art_new_array(art_mutator *m, const art_type *type, size_t length);
 

@@ -1,5 +1,6 @@
 #include "mutators/threads.h"
 
+#include "base/address_space.h"
 #include "base/check.h"
 #include "base/race_points.h"
 #include "mutators/roots.h"
@@ -57,7 +58,11 @@ static void unlock_and_release(thread_list *threads) {
 
 // In check mode every load goes slow all the time.
 static void tell_tracing(const thread_list *threads, mutator *m) {
-  __atomic_store_n(&m->fast.tracing, threads->tracing || m->checker, __ATOMIC_RELAXED);
+  unsigned to_overwrite = threads->tracing == TRACING_SNAPSHOT ? LABEL_MARK : 0;
+  unsigned to_load = threads->tracing ? ART_TABLE_TRACED & ~to_overwrite : 0;
+  __atomic_store_n(&m->fast.slow_to_load, m->checker ? ART_TABLE_TRACED : to_load,
+                   __ATOMIC_RELAXED);
+  __atomic_store_n(&m->fast.slow_to_overwrite, to_overwrite, __ATOMIC_RELAXED);
 }
 
 // ---- Coming and going
@@ -240,9 +245,9 @@ uint64_t threads_check_patience(thread_list *threads) {
 
 // ---- Roots
 
-size_t threads_expose_roots(thread_list *threads, bool with_load_barriers) {
+size_t threads_expose_roots(thread_list *threads, tracing_barriers tracing) {
   size_t count = 0;
-  threads->tracing = with_load_barriers;
+  threads->tracing = tracing;
   for (mutator *m = threads->all; m; m = m->next) {
     tell_tracing(threads, m);
     CHECK(!m->roots_left && !m->roots_claimed);
@@ -285,7 +290,7 @@ void threads_demand_roots(thread_list *threads, mutator *self) {
 
 void threads_end_tracing(thread_list *threads, mutator *self) {
   lock(&threads->lock, stall_of(self));
-  threads->tracing = false;
+  threads->tracing = TRACING_OFF;
   for (mutator *m = threads->all; m; m = m->next) tell_tracing(threads, m);
   unlock(&threads->lock);
 }

@@ -8,6 +8,13 @@
 #include "base/termination.h"
 #include "mutators/mutator.h"
 
+// How the threads keep an object from hiding from a trace that they run beside.
+typedef enum {
+  TRACING_OFF,
+  TRACING_LOADS,     // whatever they load is copied or marked
+  TRACING_SNAPSHOT,  // what is to stay in place is marked only when a slot loses it
+} tracing_barriers;
+
 typedef struct {
   pthread_mutex_t lock;
   bell stopped;   // for the thread that pauses the others
@@ -23,7 +30,7 @@ typedef struct {
   unsigned pauser_outer;  // and then this cause's
   uint64_t stopped_ns;    // when a pause last ended its wait for a thread to stop
   bool exclusive;
-  bool tracing;  // load barriers are on
+  tracing_barriers tracing;
   _Atomic unsigned unanswered;
   _Atomic unsigned owing_roots;  // since threads_demand_roots
 
@@ -85,7 +92,7 @@ uint64_t threads_check_patience(thread_list *threads);
 // ---- Roots. Each thread that is given `roots_left` is a source of work.
 
 // In a pause: every root is now to be forwarded. Returns how many sources that makes.
-size_t threads_expose_roots(thread_list *threads, bool with_load_barriers);
+size_t threads_expose_roots(thread_list *threads, tracing_barriers tracing);
 
 // A checkpoint: the same for the blocked threads and the caller, while the others get REQUEST_ROOTS
 // and a handshake. One that blocks first is let off, so this is no substitute for the pause.
@@ -104,7 +111,7 @@ static inline bool threads_have_paid_roots(thread_list *threads) {
   return atomic_load(&threads->owing_roots) == 0;
 }
 
-// Turns load barriers off, once every thread has answered a handshake since the last slot was
+// Turns those barriers off, once every thread has answered a handshake since the last slot was
 // healed.
 void threads_end_tracing(thread_list *threads, mutator *self);
 

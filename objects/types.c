@@ -70,6 +70,9 @@ static bool check_sizes(const type_info *type, const art_type_spec *spec, art_er
   if (spec->element_slot_count && (spec->size | spec->element_size) % sizeof(art_slot)) {
     return refuse(error, type, "elements that have slots must be aligned to 8 bytes");
   }
+  if (spec->unzeroed && (spec->slot_count || spec->element_slot_count)) {
+    return refuse(error, type, "it has slots, so it cannot be unzeroed");
+  }
   return true;
 }
 
@@ -136,7 +139,8 @@ static void add_element_patterns(type_info *type) {
 static void lay_out(const type_table *table, type_info *type, const art_type_spec *spec) {
   size_t rounded = round_up(spec->size, sizeof(art_slot));
   bool is_inline = rounded < LARGE_OBJECT_BYTES && !spec->destructor;
-  size_t cursor = is_inline ? MAIN_CURSOR : EMPTY_CURSOR;
+  type->unzeroed = spec->unzeroed;
+  size_t cursor = is_inline ? bump_cursor_of(type) : EMPTY_CURSOR;
   if (is_inline && !spec->element_size && table->choose_cursor)
     cursor = table->choose_cursor(&rounded);
   type->declared_bytes = spec->size;
@@ -153,6 +157,8 @@ static void lay_out(const type_table *table, type_info *type, const art_type_spe
     type->max_length = SIZE_MAX / 4 / spec->element_size;
     size_t room = excess(LARGE_OBJECT_BYTES - sizeof(art_slot), spec->size);
     type->fast.inline_lengths = is_inline ? room / spec->element_size + 1 : 0;
+    // art_new stores no length inline, so it must find that no cursor has room.
+    if (spec->unzeroed) type->fast.rounded_size = MAX_PART_BYTES;
   }
   add_fixed_patterns(type);
   add_element_patterns(type);

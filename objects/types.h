@@ -9,7 +9,7 @@
 // From this size, allocation is never inline, and an object without slots is a large object.
 #define LARGE_OBJECT_BYTES (12 * KIB)
 
-enum { EMPTY_CURSOR, MAIN_CURSOR, FIRST_CLASS_CURSOR };
+enum { EMPTY_CURSOR, MAIN_CURSOR, UNZEROED_CURSOR, FIRST_CLASS_CURSOR };
 
 // For a space that keeps sizes apart: the cursor that a fixed-size object bumps. May round its size
 // up.
@@ -43,6 +43,7 @@ typedef struct {
   size_t pattern_count;  // 0 when that is all
   slot_pattern *patterns;
   size_t max_length;
+  bool unzeroed;
   size_t declared_bytes;  // its spec's size, before any rounding
   char *name;
   art_field *fields;  // those of the fixed part, then those of an element
@@ -80,9 +81,20 @@ static inline bool type_has_slots(const type_info *type) {
   return type->field_count;
 }
 
+// In a space that bumps all sizes together.
+static inline size_t bump_cursor_of(const type_info *type) {
+  return type->unzeroed ? UNZEROED_CURSOR : MAIN_CURSOR;
+}
+
 // `length` is at most the type's max_length.
 static inline size_t instance_bytes(const type_info *type, size_t length) {
   return round_up(type->fast.elements_offset + length * type->fast.element_size, sizeof(art_slot));
+}
+
+// Without the rounding, which in an unzeroed object may hold anything.
+static inline size_t object_declared_bytes(const type_info *type, const void *object) {
+  size_t length = type->fast.element_size ? ((const art_array *)object)->length : 0;
+  return type->declared_bytes + length * type->fast.element_size;
 }
 
 static inline size_t object_bytes(const type_info *type, const void *object) {

@@ -9,7 +9,9 @@
 #define MIB ((size_t)1 << 20)
 #define NS_PER_SECOND 1e9
 
-// The nursery is the smallest, and so the most cache-friendly, whose cycles fit in one slice.
+// The nursery is the smallest, and so the most cache-friendly, whose cycles fit in one slice and
+// take no more than this share of the time.
+#define YOUNG_TIME_SHARE (1.0 / 64)
 #define MIN_NURSERY_BYTES MIB
 #define MAX_NURSERY_BYTES (256 * MIB)
 #define PROBE_NURSERY_BYTES (4 * MIB)
@@ -18,6 +20,7 @@
 // then.
 #define DENSE_SURVIVAL 0.8
 enum { MAX_UNTRACED_IN_A_ROW = 8 };
+#define MIN_CLUSTER_BYTES (MIB / 2)  // less is quickly copied, and says little about the next time
 
 #define HEAD_START 1.5  // times what the program allocates during a full cycle
 // With no daemon the program does a full cycle itself, drawn out to this many times the work.
@@ -41,6 +44,7 @@ typedef struct {
   unsigned untraced_left, untraced_streak;
   double young_freed_bytes, young_work_ns;  // smoothed, and since the last full cycle
   double young_units_per_byte;
+  bool survivors_cluster;
 
   size_t live_bytes;  // at the last full cycle
   size_t old_bytes;   // after it, with the gaps
@@ -65,6 +69,14 @@ static bool nursery_is_dense(const art_policy_input *in) {
   return in->settings->copies && in->survival_rate >= DENSE_SURVIVAL;
 }
 
+// As when the program is building something big: the regions that have any survivors are dense, and
+// the rest are freed without a copy.
+static bool survivors_cluster(const art_cycle *cycle) {
+  size_t kept = art_excess(cycle->young_bytes, cycle->young_empty_bytes + cycle->freed_large_bytes);
+  return cycle->young_survived_bytes >= MIN_CLUSTER_BYTES &&
+         (double)cycle->young_survived_bytes >= DENSE_SURVIVAL * (double)kept;
+}
+
 static void learn_from_young(paced_state *state, const art_policy_input *in) {
   const art_cycle *cycle = &in->cycle;
   if (cycle->untraced) {
@@ -75,10 +87,13 @@ static void learn_from_young(paced_state *state, const art_policy_input *in) {
   state->young_freed_bytes = smooth(state->young_freed_bytes, freed);
   state->young_work_ns = smooth(state->young_work_ns, (double)in->cost.work_ns + 1);
   state->young_units_per_byte = (double)in->cost.work_units / (double)(cycle->young_bytes + 1);
+  state->survivors_cluster = in->settings->copies && survivors_cluster(cycle);
 
-  if (in->cost.work_ns > ART_SLICE_NS) {
+  double period_ns = (double)cycle->young_bytes / MAX(in->allocation_rate, 1) * NS_PER_SECOND;
+  double allowed_ns = MIN(YOUNG_TIME_SHARE * period_ns, ART_SLICE_NS);
+  if ((double)in->cost.work_ns > allowed_ns) {
     state->nursery_bytes = MIN(2 * state->nursery_bytes, MAX_NURSERY_BYTES);
-  } else if (in->cost.work_ns < ART_SLICE_NS / 4) {
+  } else if ((double)in->cost.work_ns < allowed_ns / 4) {
     state->nursery_bytes = MAX(state->nursery_bytes / 2, MIN_NURSERY_BYTES);
   }
   bool dense = nursery_is_dense(in) && cycle->young_bytes >= PROBE_NURSERY_BYTES / 2;
@@ -259,7 +274,8 @@ static const char *decide(void *own_state, const art_policy_input *in, art_plan 
   const char *reason = plan->next ? NULL : choose_kind(state, in, &full, plan);
   (plan->next == ART_NEXT_YOUNG ? plan_young : plan_full)(state, in, &full, plan);
   if (!plan->promotion) {
-    plan->promotion = nursery_is_dense(in) ? ART_PROMOTE_IN_PLACE : ART_PROMOTE_BY_COPYING;
+    bool in_place = nursery_is_dense(in) || state->survivors_cluster;
+    plan->promotion = in_place ? ART_PROMOTE_IN_PLACE : ART_PROMOTE_BY_COPYING;
   }
   return reason;
 }

@@ -133,14 +133,24 @@ static size_t count_live_bytes(const region_reaper *reaper, region *r, char *sta
   return region_live_bytes(r, marked);
 }
 
-bool reaper_sweep(region_reaper *reaper, bool traced, size_t *freed_bytes, stall *s) {
+// Returns whether the region's objects are all dead, rather than moved.
+static bool had_no_survivor(const region_space *space, const region *r, const char *start) {
+  _Atomic bool *noted = copied_from(space->addresses, start);
+  if (!relaxed_load(noted)) return !r->live_bytes;
+  relaxed_store(noted, false);
+  return false;
+}
+
+bool reaper_sweep(region_reaper *reaper, art_cycle *cycle, stall *s) {
   if (!reaper->condemned_count) return false;
   region_space *space = reaper->space;
   size_t index = reaper->condemned[--reaper->condemned_count];
   region *r = &space->regions[index];
   char *start = region_start(space, index);
 
-  if (traced) r->live_bytes = (uint32_t)count_live_bytes(reaper, r, start);
+  if (!cycle->untraced) r->live_bytes = (uint32_t)count_live_bytes(reaper, r, start);
+  if (had_no_survivor(space, r, start) && (label_of(space->addresses, start) & ART_TABLE_WANTED))
+    cycle->young_empty_bytes += r->run_length ? region_bytes(r) : r->filled_bytes;
   r->in_zygote |= reaper->makes_zygote && r->live_bytes;
   if (r->in_zygote) r->live_bytes = REGION_BYTES;
   if (r->live_bytes) {
@@ -157,6 +167,6 @@ bool reaper_sweep(region_reaper *reaper, bool traced, size_t *freed_bytes, stall
   RACE_POINT(RACE_SWEEP);
   pool_give(space->pool, start, bytes / REGION_BYTES, s);
   relaxed_sub(&space->regions_in_use, bytes / REGION_BYTES);
-  *freed_bytes += bytes;
+  cycle->freed_bytes += bytes;
   return true;
 }

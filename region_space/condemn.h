@@ -47,6 +47,6 @@ bool reaper_label(region_reaper *reaper, stall *s);
 // `old_regions`. Returns the nursery's size.
 size_t reaper_flip(region_reaper *reaper, bool old_regions);
 
-// Frees or promotes one condemned region, and adds to `freed_bytes`. After an untraced flip all are
-// promoted. Returns false when none was left.
-bool reaper_sweep(region_reaper *reaper, bool traced, size_t *freed_bytes, stall *s);
+// Frees or promotes one condemned region, and adds to the cycle's figures. After an untraced flip
+// all are promoted. Returns false when none was left.
+bool reaper_sweep(region_reaper *reaper, art_cycle *cycle, stall *s);

@@ -9,9 +9,10 @@ static region_space *regions_of(const worker *w) {
   return &((cc *)w->collector)->regions;
 }
 
-static void *allocate_shared(worker *w, size_t bytes) {
+static void *allocate_shared(worker *w, const type_info *type, size_t bytes) {
   mutator *m = w->mutator;
-  region_buffer *buffer = &((cc_worker *)w)->buffer;
+  cc_worker *own = (cc_worker *)w;
+  region_buffer *buffer = type->unzeroed ? &own->unzeroed_buffer : &own->buffer;
   if (art_cursor_fits(buffer->cursor, bytes)) return art_cursor_bump(buffer->cursor, bytes);
   buffer->piece_bytes = MIN(buffer->piece_bytes, MAX_PIECE_BYTES >> m->throttle);
   art_cursor before = *buffer->cursor;
@@ -23,7 +24,11 @@ static void *allocate_shared(worker *w, size_t bytes) {
   relaxed_add(&w->collector->parts->allocated_bytes, gained);
   stall_end(m);
   RACE_POINT(RACE_REFILL);
-  memset(fresh.start, 0, fresh.bytes);
+  if (!type->unzeroed || ((cc *)w->collector)->walks_nursery) {
+    memset(fresh.start, 0, fresh.bytes);
+  } else if (w->collector->parts->stressed) {
+    poison(fresh.start, fresh.bytes);
+  }
   return object;
 }
 
@@ -44,17 +49,20 @@ void *cc_allocate(worker *w, const type_info *type, size_t bytes) {
   if (is_large && !(type_has_slots(type) && (shares || suits_a_run(bytes)))) {
     return allocate_unmoved(w, type, bytes);
   }
-  if (shares) return allocate_shared(w, bytes);
+  if (shares) return allocate_shared(w, type, bytes);
   void *run = take_patiently(w, bytes, take_run);
   if (run) region_space_adopt_run(regions_of(w), run, bytes, &w->mutator->stall);
   return run;
 }
 
-size_t cc_retire_buffer(worker *w) {
-  art_cursor *cursor = ((cc_worker *)w)->buffer.cursor;
-  size_t unused = cursor_room(cursor);
-  *cursor = (art_cursor){0};
+static size_t retire(const region_buffer *buffer) {
+  size_t unused = cursor_room(buffer->cursor);
+  *buffer->cursor = (art_cursor){0};
   return unused;
+}
+
+size_t cc_retire_buffers(worker *w) {
+  return retire(&((cc_worker *)w)->buffer) + retire(&((cc_worker *)w)->unzeroed_buffer);
 }
 
 void cc_pin(worker *w, const void *object, bool pinned) {

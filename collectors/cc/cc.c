@@ -37,8 +37,11 @@ worker *cc_create_worker(collector *c, mutator *m) {
   if (!w) return NULL;
   engine_init_worker(&w->base, c, m);
   w->copy_buffer = (region_buffer){&w->base.copy_cursor, OLD_REGIONS, FIRST_PIECE_BYTES};
+  if (!m) return &w->base.worker;
   size_t piece_bytes = c->parts->stressed ? 0 : FIRST_PIECE_BYTES;
-  if (m) w->buffer = (region_buffer){&m->fast.cursors[MAIN_CURSOR], YOUNG_REGIONS, piece_bytes};
+  w->buffer = (region_buffer){&m->fast.cursors[MAIN_CURSOR], YOUNG_REGIONS, piece_bytes};
+  w->unzeroed_buffer = w->buffer;
+  w->unzeroed_buffer.cursor = &m->fast.cursors[UNZEROED_CURSOR];
   return &w->base.worker;
 }
 
@@ -86,7 +89,7 @@ bool cc_sweep(engine_worker *w) {
   cc *c = (cc *)w->engine;
   art_cycle *cycle = &c->engine.cycle;
   if (!cycle->peak_regions) cycle->peak_regions = relaxed_load(&c->regions.regions_in_use);
-  return reaper_sweep(&c->reaper, !cycle->untraced, &cycle->freed_bytes, worker_stall(w));
+  return reaper_sweep(&c->reaper, cycle, worker_stall(w));
 }
 
 void cc_finish(engine *e) {
@@ -121,7 +124,9 @@ static void choose(engine *e) {
 
 static collector *create(heap_parts *parts) {
   static const engine_steps steps = {.choose = choose, .finish = cc_finish, REGION_STEPS};
-  return cc_create(&concurrent_copying, &steps, parts, sizeof(cc));
+  collector *c = cc_create(&concurrent_copying, &steps, parts, sizeof(cc));
+  if (c) ((engine *)c)->takes_snapshots = parts->generational;
+  return c;
 }
 
 const collector_class concurrent_copying = {

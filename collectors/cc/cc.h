@@ -9,11 +9,13 @@ typedef struct {
   engine engine;
   region_space regions;
   region_reaper reaper;
+  bool
+      walks_nursery;  // from object to object, so even an unzeroed type's memory must start as zero
 } cc;
 
 typedef struct {
   engine_worker base;
-  region_buffer buffer, copy_buffer;
+  region_buffer buffer, unzeroed_buffer, copy_buffer;
 } cc_worker;
 
 // ---- cc.c
@@ -44,13 +46,13 @@ void cc_drop_copy_buffer(engine_worker *w);
 // ---- allocate.c
 
 void *cc_allocate(worker *w, const type_info *type, size_t bytes);
-size_t cc_retire_buffer(worker *w);
+size_t cc_retire_buffers(worker *w);
 void cc_pin(worker *w, const void *object, bool pinned);
 heap_size cc_size(const collector *c);
 bool cc_holds(collector *c, const void *object, size_t bytes);
 
 #define REGION_OPERATIONS                                                                      \
   .create_worker = cc_create_worker, .allocate = cc_allocate,                                  \
-  .allocate_non_moving = allocate_unmoved, .retire_buffers = cc_retire_buffer, .pin = cc_pin,  \
+  .allocate_non_moving = allocate_unmoved, .retire_buffers = cc_retire_buffers, .pin = cc_pin, \
   .size = cc_size, .holds = cc_holds, .trim = cc_trim, .describe = cc_describe, .map = cc_map, \
   .each_lock = unmoved_spaces_each_lock

@@ -88,7 +88,9 @@ static collector *create(heap_parts *parts) {
                                      .take_survivor = take_survivor,
                                      REGION_COPYING};
   collector *c = cc_create(&dart, &steps, parts, sizeof(dart_state));
-  if (c && !slider_init(&((dart_state *)c)->slider, &((cc *)c)->regions, parts->types.types)) {
+  if (!c) return NULL;
+  ((cc *)c)->walks_nursery = true;
+  if (!slider_init(&((dart_state *)c)->slider, &((cc *)c)->regions, parts->types.types)) {
     destroy(c);
     return NULL;
   }

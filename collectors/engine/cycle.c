@@ -41,6 +41,17 @@ static bool prepare_more(engine_worker *w) {
   return w->engine->steps->prepare(w) || unmoved_label(&w->engine->unmoved.set, worker_stall(w));
 }
 
+// A daemon's pause lasts until the last thread reaches a safepoint, and that thread's own would
+// not. So it first posts a handshake: whoever answers last goes on to assist, and finds the flip
+// due.
+static bool offer_flip(engine_worker *w) {
+  engine *e = w->engine;
+  if (w->worker.mutator || e->flip_was_offered) return false;
+  threads_post(&parts_of(e)->threads, NULL);
+  e->flip_was_offered = e->awaits_answers = true;
+  return true;
+}
+
 // ---- Trace: engine_trace does the work, and this ends it
 
 bool close_trace(engine_worker *w) {
@@ -173,7 +184,7 @@ static bool coordinate(worker *self, uint64_t deadline_ns) {
   e->awaits_answers = false;
   switch (phase) {
     case PHASE_PREPARE:
-      if (exhaust(w, prepare_more, 1, deadline_ns) && !premark_begin(w)) flip(w);
+      if (exhaust(w, prepare_more, 1, deadline_ns) && !premark_begin(w) && !offer_flip(w)) flip(w);
       return true;
     case PHASE_ARM:
     case PHASE_MARK:
@@ -232,7 +243,7 @@ static void choose(engine *e, const cycle_plan *plan) {
 
 static void reset_counts(engine *e) {
   type_table *types = &parts_of(e)->types;
-  e->premarked = e->sweeping = false;
+  e->premarked = e->flip_was_offered = e->sweeping = false;
   e->optional_ns = 0;
   relaxed_store(&e->live_bytes, 0);
   relaxed_store(&e->young_live_bytes, 0);

@@ -38,7 +38,8 @@ void engine_init_worker(engine_worker *w, collector *c, mutator *m) {
                                  .encoding = a->encoding,
                                  .table = a->table,
                                  .marks = a->marks,
-                                 .births = a->births};
+                                 .births = a->births,
+                                 .copied_from = a->copied_from};
   w->types = c->parts->types.types;
   tracer_init(&w->tracer, &w->engine->trace, &w->worker);
 }

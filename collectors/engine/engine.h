@@ -68,6 +68,9 @@ struct engine {
   block_pool blocks;
   remembered_set remembered;
   trace trace;
+  // Loads need not mark. Only if every object that is older than the flip is under LABEL_WATCHED,
+  // and its copy too.
+  bool takes_snapshots;
   // Relaxed, since the opening of the trace carries the first and the second is only ever an
   // economy.
   _Atomic uint64_t epoch;  // that this cycle's flip begins
@@ -83,6 +86,7 @@ struct engine {
   uint64_t steering_began_ns;
   bool unasked;  // the heap's own thread began it, and none of the program's waits for it
   bool may_premark, premarked;
+  bool flip_was_offered;  // by a daemon, to the program's threads
   // What the strong trace copies from under a young label stays young. It must end in the pause.
   bool ages;
   uint64_t optional_ns;  // of its work, in a second pause

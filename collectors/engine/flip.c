@@ -25,7 +25,8 @@ void add_logs(engine *e, block_list logs, stall *s) {
 static void open_trace(engine *e) {
   heap_parts *parts = parts_of(e);
   if (!e->premarked) add_global_roots(e, NULL);
-  termination_add_sources(&e->trace.termination, threads_expose_roots(&parts->threads, true));
+  tracing_barriers tracing = e->takes_snapshots ? TRACING_SNAPSHOT : TRACING_LOADS;
+  termination_add_sources(&e->trace.termination, threads_expose_roots(&parts->threads, tracing));
   relaxed_store(&e->trace.hungry, false);
   atomic_store(&parts->references.judging, true);
   termination_open(&e->trace.termination);

@@ -147,6 +147,8 @@ ALWAYS_INLINE void *evacuate(engine_worker *w, void *object, unsigned label, boo
     return settled_address(object, header);
   }
   show_reads_to_tsan(object, bytes);
+  _Atomic bool *noted = copied_from(&w->addresses, object);
+  if (!relaxed_load(noted)) relaxed_store(noted, true);  // tested, since tracers share the line
   w->tally.copied_bytes += bytes;
   turn_grey(w, object, copy, header, bytes, was_young(w, object, label));
   return copy;

@@ -51,7 +51,7 @@ static void mark_roots_in_pause(engine_worker *w) {
   CHECK(is_full(e));
   arm(e);
   start_marking(w);
-  termination_add_sources(&e->trace.termination, threads_expose_roots(threads, false));
+  termination_add_sources(&e->trace.termination, threads_expose_roots(threads, TRACING_OFF));
   for (mutator *m = threads->all; m; m = m->next) {
     if (m->roots_left && engine_join(w)) forward_roots(w, m, SIZE_MAX);
   }

@@ -32,6 +32,7 @@ typedef struct {
   size_t target_bytes;          // what the policy now lets it grow to
   size_t young_bytes;           // the nursery's size at the start
   size_t young_survived_bytes;  // and how much of it is still in use
+  size_t young_empty_bytes;     // of its regions that had no survivor; 0 without regions
   size_t live_bytes;            // all that the cycle reached
   size_t copied_bytes;
   size_t freed_bytes;  // net of the copies, and without large objects

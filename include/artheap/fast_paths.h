@@ -34,7 +34,7 @@
 enum {
   ART_TABLE_SHIFT = 18,
   ART_TABLE_BYTES = 1 << 22,
-  ART_TABLE_TRACED = 0x03,   // loading a value from here is slow
+  ART_TABLE_TRACED = 0x03,   // loading a value from here may be slow, or overwriting one
   ART_TABLE_WATCHED = 0x04,  // storing into a holder from here is slow,
   ART_TABLE_WANTED = 0x18,   // if the value is from here
 };
@@ -46,29 +46,31 @@ enum { ART_HEADER_FROZEN = 0x80, ART_KIND_SHIFT = 8 };
 
 #define ART_ADDRESS_BITS ((art_value)0x0000FFFFFFFFFFF8)
 
-// Zeroed memory that one thread hands out by bumping `next`.
+// Memory that one thread hands out by bumping `next`. It is zeroed, unless it is for unzeroed
+// types.
 typedef struct {
   char *next;
   char *end;
 } art_cursor;
 
-enum { ART_CURSORS = 54 };
+enum { ART_CURSORS = 55 };
 
 struct art_mutator {
   art_slot *root_top;
   art_slot *root_end;
   const uint8_t *table;
   art_value tag;
-  uint32_t tracing;   // not zero from a flip until the trace has ended
+  // From a flip until the trace has ended, each of ART_TABLE_TRACED is in one of these two.
+  uint32_t slow_to_load, slow_to_overwrite;
   uint32_t requests;  // not zero when the next poll has something to do
-  // The first is always empty, for types that never go inline. The second is for a space that bumps
-  // all sizes together, and the rest are for size classes.
+  // The first is always empty, for types that never go inline. The next two are for a space that
+  // bumps all sizes together, and the rest are for size classes.
   art_cursor cursors[ART_CURSORS];
 };
 
 struct art_type {
   art_header header;
-  size_t rounded_size;  // of a fixed object, or an empty array
+  size_t rounded_size;  // what art_new needs of a cursor
   size_t cursor_offset;
   size_t elements_offset;
   size_t element_size;
@@ -148,13 +150,13 @@ ART_INLINE void *art_unbox(art_value reference) {
   return (void *)(uintptr_t)(reference & ART_ADDRESS_BITS);
 }
 
-// The flag comes first because its test need not wait for the slot. Work that waits for a cache
-// miss keeps the processor from starting the next one. Relaxed: it is set while this thread is
+// The labels come first because their test need not wait for the slot. Work that waits for a cache
+// miss keeps the processor from starting the next one. Relaxed: they are set while this thread is
 // stopped.
 ART_INLINE art_value art_load_value(art_mutator *m, const art_slot *slot) {
   uint64_t bits = __atomic_load_n(&slot->bits, ART_SLOT_LOAD_ORDER);
-  if (ART_UNLIKELY(__atomic_load_n(&m->tracing, __ATOMIC_RELAXED)) &&
-      (art_table_byte(m->table, bits) & ART_TABLE_TRACED)) {
+  unsigned labels = __atomic_load_n(&m->slow_to_load, __ATOMIC_RELAXED);
+  if (ART_UNLIKELY(labels) && (art_table_byte(m->table, bits) & labels)) {
     bits = art_load_slow(m, slot, bits);
   }
   return bits;
@@ -164,11 +166,18 @@ ART_INLINE void *art_load(art_mutator *m, const art_slot *slot) {
   return art_unbox(art_load_value(m, slot));
 }
 
+// Relaxed, as for a load: the value is only tested.
+ART_ALWAYS_INLINE bool art_overwrites_traced(const art_mutator *m, const art_slot *slot) {
+  unsigned labels = __atomic_load_n(&m->slow_to_overwrite, __ATOMIC_RELAXED);
+  return ART_UNLIKELY(labels) &&
+         (art_table_byte(m->table, __atomic_load_n(&slot->bits, __ATOMIC_RELAXED)) & labels);
+}
+
 // `is_object` tells check mode that the bits came from a pointer.
 ART_ALWAYS_INLINE void art_store_bits(art_mutator *m, void *holder, art_slot *slot, uint64_t bits,
                                       bool is_object) {
   if (ART_UNLIKELY(art_table_byte(m->table, (uintptr_t)holder) & ART_TABLE_WATCHED) &&
-      (art_table_byte(m->table, bits) & ART_TABLE_WANTED)) {
+      ((art_table_byte(m->table, bits) & ART_TABLE_WANTED) || art_overwrites_traced(m, slot))) {
     art_store_slow(m, holder, slot, bits, is_object);
   } else {
     __atomic_store_n(&slot->bits, bits, __ATOMIC_RELEASE);  // pairs with ART_SLOT_LOAD_ORDER

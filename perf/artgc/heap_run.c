@@ -9,6 +9,10 @@ typedef struct {
   workload_types types;
 } job;
 
+// No workload reads a byte that it has not written.
+static const art_type_spec bytes_spec = {
+    .name = "payload", .size = sizeof(art_bytes), .element_size = 1, .unzeroed = true};
+
 exit_status heap_run_status(const art_error *error) {
   return workload_status(error);
 }
@@ -29,17 +33,15 @@ void heap_run(art_heap *heap, const request *wanted, bool idles, tally *total) {
       .workload = heap_workload_of(wanted->workload->id, idles),
       .types = {.heap = heap,
                 .load = wanted->load,
-                .bytes = art_bytes_type(heap),
                 .slots = art_slots_type(heap),
                 .copies = wanted->threads},
   };
-  if (j.workload->record) {
-    art_error error;
-    j.types.record = art_define_type(heap, j.workload->record, &error);
-    if (!j.types.record) {
-      workload_fail(total, &error);
-      return;
-    }
+  art_error error;
+  if (!(j.types.bytes = art_define_type(heap, &bytes_spec, &error)) ||
+      (j.workload->record &&
+       !(j.types.record = art_define_type(heap, j.workload->record, &error)))) {
+    workload_fail(total, &error);
+    return;
   }
   j.types.results = calloc(wanted->threads, sizeof *j.types.results);
   if (!j.types.results) tally_fail(total, STATUS_FAILED, "the system refused memory");

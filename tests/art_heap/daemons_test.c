@@ -1,6 +1,7 @@
 #include <sched.h>
 
 #include "art_heap/heap.h"
+#include "collectors/engine/engine.h"
 #include "tests/support/fixture.h"
 
 Test(daemons, start_with_the_first_cycle) {
@@ -69,6 +70,32 @@ Test(daemons, trace_all_the_same_for_a_program_that_does_no_work) {
   while (relaxed_load(&f->heap->collector->work_units) < CELLS) sched_yield();
   finish_cycle(f);
   expect_list(f->m, art_get(list), CELLS);
+  fixture_close(f);
+}
+
+// The test plays the daemon, which finds the cycle prepared.
+Test(daemons, leave_the_flip_to_a_thread_that_runs_and_take_it_if_none_does) {
+  fixture *f = fixture_open("-Xmx64m -XX:GcThreads=0");
+  collector *c = f->heap->collector;
+  worker *daemon = c->ops->create_worker(c, NULL);
+  for (int blocks = 0; blocks < 2; blocks++) {
+    uint64_t epoch = f->heap->parts.addresses.epoch;
+    atomic_store(&((engine *)c)->coordination.taken, true);  // so that beginning takes no step
+    begin_cycle(f, ART_FULL);
+    atomic_store(&((engine *)c)->coordination.taken, false);
+    c->ops->work(daemon, UINT64_MAX);
+    cr_assert_eq(f->heap->parts.addresses.epoch, epoch);
+    if (blocks) {
+      art_block(f->m);
+      c->ops->work(daemon, UINT64_MAX);
+      art_unblock(f->m);
+    } else {
+      art_poll(f->m);
+    }
+    cr_assert_eq(f->heap->parts.addresses.epoch, epoch + 1);
+    finish_cycle(f);
+  }
+  free(daemon);
   fixture_close(f);
 }
 

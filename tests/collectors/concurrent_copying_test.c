@@ -43,6 +43,17 @@ Test(cc, young_cycle_moves_survivors_once_and_frees_the_rest) {
   fixture_close(f);
 }
 
+Test(cc, cycle_counts_the_young_regions_without_a_survivor_whether_or_not_it_copies) {
+  fixture *f = fixture_open(MANUAL);
+  for (int keeps = 0; keeps < 3; keeps++) {
+    new_list(f, f->m, 2 * REGION_BYTES / sizeof(cell));
+    for (size_t i = 0; i < 3 * REGION_BYTES / sizeof(cell); i++) new_cell(f, f->m, 0);
+    run_plan(f, (cycle_plan){.kind = ART_YOUNG, .nursery_survival = 1, .keeps_nursery = keeps % 2});
+    cr_assert_eq(last_cycle(f)->young_empty_bytes, 3 * REGION_BYTES);
+  }
+  fixture_close(f);
+}
+
 Test(cc, young_cycle_visits_only_the_old_slots_that_were_stored_to) {
   fixture *f = fixture_open(MANUAL);
   art_root array = art_keep(f->m, art_new_array(f->m, f->slots, 1000000));

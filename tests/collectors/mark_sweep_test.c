@@ -115,7 +115,7 @@ Test(marking_ahead, leaves_the_rest_of_a_long_remark_to_the_load_barrier_under_C
   step_to(f, PHASE_PRECLEAN);
   art_set(list, art_reference_get(m, art_get(weak)));
   step_to(f, PHASE_TRACE);
-  cr_assert(phase_of(f) == PHASE_TRACE && m->tracing);
+  cr_assert(phase_of(f) == PHASE_TRACE && m->slow_to_load);
   cell *cut = near_the_end(m, list, 100);
   art_root tail = art_keep(m, art_load(m, &cut->next));
   art_store(m, cut, &cut->next, NULL);

@@ -40,6 +40,8 @@ Test(types, impossible_layout_is_refused_with_its_reason) {
       {{.name = "t", 16, NONE, 8, NULL, 1}, "a count of slots but no list"},
       {{.name = "t", 8, TWO(8, 16), 0, NONE}, "more slots than fit"},
       {{.name = "t", 16, NONE, 0, ONE(0)}, "more slots than fit"},
+      {{.name = "t", 16, ONE(8), .unzeroed = true}, "it has slots, so it cannot be unzeroed"},
+      {{.name = "t", 16, NONE, 8, ONE(0), .unzeroed = true}, "so it cannot be unzeroed"},
       {{.name = "t", 20, NONE, 8, ONE(0)}, "elements that have slots must be aligned"},
       {{.name = "t", 16, NONE, 12, ONE(0)}, "elements that have slots must be aligned"},
       {{.name = "t", 32, ONE(12), 0, NONE}, "type 't': slot 'a' at offset 12 is not aligned"},

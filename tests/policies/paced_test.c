@@ -108,6 +108,36 @@ Test(paced_policy, nursery_doubles_when_a_cycle_overruns_its_slice_and_halves_un
   }
 }
 
+// At 1 MiB a millisecond, a sixty-fourth of the time is 15.6 us for each MiB.
+Test(paced_policy, nursery_of_a_fast_allocator_grows_until_its_cycles_take_little_of_the_time) {
+  static const double young_ms_and_nursery[][3] = {
+      {1, 0.016, 2}, {2, 0.032, 4}, {4, 0.032, 4}, {4, 0.015, 2}};
+  heap.allocation_rate = 1000.0 * MIB;
+  for (size_t i = 0; i < COUNT_OF(young_ms_and_nursery); i++) {
+    end_young(young_ms_and_nursery[i][0], 0, young_ms_and_nursery[i][1]);
+    assert_mib(plan.start_bytes, young_ms_and_nursery[i][2]);
+  }
+}
+
+Test(paced_policy, survivors_that_fill_their_own_regions_stay_in_place) {
+  static const struct {
+    double survived, empty;
+    art_promotion next;
+  } cases[] = {{4, 15, ART_PROMOTE_IN_PLACE},
+               {4, 14, ART_PROMOTE_BY_COPYING},
+               {0.5, 19.5, ART_PROMOTE_IN_PLACE},
+               {0.25, 19.75, ART_PROMOTE_BY_COPYING}};
+  for (size_t i = 0; i < COUNT_OF(cases); i++) {
+    heap.survival_rate = cases[i].survived / 20;
+    decide_after((art_cycle){.kind = ART_YOUNG,
+                             .young_bytes = bytes(20),
+                             .young_survived_bytes = bytes(cases[i].survived),
+                             .young_empty_bytes = bytes(cases[i].empty)},
+                 1);
+    cr_assert_eq(plan.promotion, cases[i].next, "case %zu", i);
+  }
+}
+
 Test(paced_policy, nursery_takes_at_most_a_third_of_the_free_room) {
   end_full(196, 196, 10);
   for (int i = 0; i < 6; i++) end_young(1, 0, 1);

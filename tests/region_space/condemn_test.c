@@ -45,9 +45,9 @@ static size_t flip(region_choice choice) {
 }
 
 static size_t sweep(bool traced) {
-  size_t freed_bytes = 0;
-  while (reaper_sweep(&reaper, traced, &freed_bytes, NULL)) continue;
-  return freed_bytes;
+  art_cycle cycle = {.untraced = !traced};
+  while (reaper_sweep(&reaper, &cycle, NULL)) continue;
+  return cycle.freed_bytes;
 }
 
 static char *old_region(size_t live_bytes) {

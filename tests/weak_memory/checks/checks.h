@@ -3,6 +3,7 @@
 
 void check_counting(void);
 void check_forwarding(void);
+void check_hiding(void);
 void check_publishing(void);
 void check_remembering(void);
 void check_safepoints(void);

@@ -24,6 +24,7 @@ static const char usage[] =
 static const check checks[] = {
     {"counting", "a release point frees nothing that a thread holds", check_counting},
     {"forwarding", "threads that race to copy an object agree on one whole copy", check_forwarding},
+    {"hiding", "what a thread takes out of a slot during a trace is marked", check_hiding},
     {"publishing", "whoever loads a new object sees what it was given", check_publishing},
     {"remembering", "a young cycle gets every slot that was logged", check_remembering},
     {"safepoints", "a pause or a handshake orders what threads did around it", check_safepoints},

@@ -1,20 +1,30 @@
 #include "base/bitmap.h"
 
+#include <stdlib.h>
+
 #include "base/pages.h"
 #include "base/units.h"
 
+// Zeroing this much is far quicker than a mapping and its first faults.
+#define MAX_UNMAPPED_BYTES (16 * KIB)
+
 static size_t storage_bytes(const bitmap *map) {
-  return round_up(map->bits, 64) / 8;
+  return bitmap_words(map) * sizeof *map->words;
 }
 
 bool bitmap_init(bitmap *map, size_t bits) {
   map->bits = bits;
-  map->words = pages_map(storage_bytes(map));
+  size_t bytes = storage_bytes(map);
+  map->words = bytes > MAX_UNMAPPED_BYTES ? pages_map(bytes) : allocate_aligned(bytes);
   return map->words;
 }
 
 void bitmap_destroy(bitmap *map) {
-  pages_unmap(map->words, storage_bytes(map));
+  if (storage_bytes(map) > MAX_UNMAPPED_BYTES) {
+    pages_unmap(map->words, storage_bytes(map));
+  } else {
+    free(map->words);
+  }
 }
 
 void bitmap_fill(bitmap *map, size_t from, size_t to, bool value) {

@@ -10,9 +10,13 @@ typedef struct {
   size_t bits;
 } bitmap;
 
-// All clear, and resident only where it has been written. Returns false if the system refuses.
+// All clear. A big one is resident only where it is written. Returns false if the system refuses.
 bool bitmap_init(bitmap *map, size_t bits);
 void bitmap_destroy(bitmap *map);
+
+static inline size_t bitmap_words(const bitmap *map) {
+  return (map->bits + 63) / 64;
+}
 
 static inline bool bitmap_get(const bitmap *map, size_t bit) {
   return map->words[bit / 64] >> (bit % 64) & 1;

@@ -1,5 +1,6 @@
 #include "base/machine.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>
@@ -19,11 +20,11 @@ unsigned machine_cores(void) {
 
 // "max" means none, and so does a missing file.
 static size_t read_limit(const char *path) {
-  FILE *file = fopen(path, "re");
-  if (!file) return SIZE_MAX;
-  char text[32];
-  size_t limit = fgets(text, sizeof text, file) ? strtoull(text, NULL, 10) : 0;
-  fclose(file);
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return SIZE_MAX;
+  char text[32] = "";
+  size_t limit = read(file, text, sizeof text - 1) > 0 ? strtoull(text, NULL, 10) : 0;
+  close(file);
   return limit ? limit : SIZE_MAX;
 }
 
@@ -31,6 +32,7 @@ static size_t read_limit(const char *path) {
 static size_t tightest_limit(const char *mount, const char *hierarchy, char *group,
                              const char *file) {
   size_t tightest = SIZE_MAX;
+  if (strcmp(group, "/") == 0) group++;  // or the root would be read twice
   for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
     *end = '\0';
     char path[2 * PATH_MAX];
@@ -52,13 +54,12 @@ size_t cgroup_memory_bytes(const char *membership, const char *mount) {
     const char *controllers = strsep(&rest, ":");
     char *group = strsep(&rest, "\n");
     if (!group) continue;
-    size_t limit = SIZE_MAX;
     if (!*controllers) {
-      limit = tightest_limit(mount, "", group, "memory.max");
+      tightest = tightest_limit(mount, "", group, "memory.max");
     } else if (strstr(controllers, "memory")) {
-      limit = tightest_limit(mount, "/memory", group, "memory.limit_in_bytes");
+      tightest = tightest_limit(mount, "/memory", group, "memory.limit_in_bytes");
+      break;  // a controller is in one hierarchy only
     }
-    tightest = MIN(tightest, limit);
   }
   fclose(file);
   return tightest;

@@ -7,23 +7,32 @@
 // Even with every other slot spilled, a group comes back as no more runs than a block holds.
 enum { GROUP_SLOTS = 256 };
 
+// The long runs and the two bitmaps, in one mapping.
+static size_t spill_bytes(const work_queue *queue) {
+  return queue->spilled_groups.bits * sizeof(slot_run) +
+         (bitmap_words(&queue->spilled_groups) + bitmap_words(&queue->spilled_slots)) *
+             sizeof(uint64_t);
+}
+
 bool work_queue_init(work_queue *queue, termination *t, block_pool *pool, span addresses) {
+  size_t slots = addresses.bytes / sizeof(art_slot), groups = slots / GROUP_SLOTS;
   *queue = (work_queue){
       .lock = LOCK_INITIALIZER,
       .termination = t,
       .pool = pool,
       .addresses = addresses,
+      .spilled_slots.bits = slots,
+      .spilled_groups.bits = groups,
   };
-  size_t slots = addresses.bytes / sizeof(art_slot);
-  return bitmap_init(&queue->spilled_slots, slots) &&
-         bitmap_init(&queue->spilled_groups, slots / GROUP_SLOTS) &&
-         (queue->long_runs = pages_map(queue->spilled_groups.bits * sizeof(slot_run)));
+  queue->long_runs = pages_map(spill_bytes(queue));
+  if (!queue->long_runs) return false;
+  queue->spilled_groups.words = (uint64_t *)(queue->long_runs + groups);
+  queue->spilled_slots.words = queue->spilled_groups.words + bitmap_words(&queue->spilled_groups);
+  return true;
 }
 
 void work_queue_destroy(work_queue *queue) {
-  pages_unmap(queue->long_runs, queue->spilled_groups.bits * sizeof(slot_run));
-  bitmap_destroy(&queue->spilled_slots);
-  bitmap_destroy(&queue->spilled_groups);
+  pages_unmap(queue->long_runs, spill_bytes(queue));
 }
 
 static void unlock_and_account(work_queue *queue) {

@@ -3,14 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/pages.h"
+
+// Mapped, since most are never touched.
+#define PAUSES_BYTES (MAX_COLLECTOR_NAMES * sizeof(art_histogram))
+
 bool timings_init(timings *t, uint64_t now_ns) {
   t->totals.window_end_ns = now_ns + RATE_WINDOW_NS;
-  t->pauses = calloc(MAX_COLLECTOR_NAMES, sizeof *t->pauses);
+  t->pauses = pages_map(PAUSES_BYTES);
   return t->pauses;
 }
 
 void timings_destroy(timings *t) {
-  free(t->pauses);
+  pages_unmap(t->pauses, PAUSES_BYTES);
 }
 
 // ---- Names. A young cycle may take two microseconds, and a name is nearly always the same literal

@@ -5,6 +5,11 @@
 #include "base/asan.h"
 #include "base/check.h"
 
+// The regions and the nursery, in one mapping.
+static size_t table_bytes(const region_space *space) {
+  return space->capacity * (sizeof *space->regions + sizeof *space->nursery);
+}
+
 bool region_space_init(region_space *space, address_space *addresses, pool *p) {
   *space = (region_space){
       .addresses = addresses,
@@ -13,14 +18,13 @@ bool region_space_init(region_space *space, address_space *addresses, pool *p) {
       .capacity = addresses->chunks.bytes / REGION_BYTES,
       .lock = LOCK_INITIALIZER,
   };
-  space->regions = pages_map(space->capacity * sizeof *space->regions);
-  space->nursery = pages_map(space->capacity * sizeof *space->nursery);
-  return space->regions && space->nursery;
+  space->regions = pages_map(table_bytes(space));
+  if (space->regions) space->nursery = (uint32_t *)(space->regions + space->capacity);
+  return space->regions;
 }
 
 void region_space_destroy(region_space *space) {
-  pages_unmap(space->regions, space->capacity * sizeof *space->regions);
-  pages_unmap(space->nursery, space->capacity * sizeof *space->nursery);
+  pages_unmap(space->regions, table_bytes(space));
 }
 
 // With the lock held.

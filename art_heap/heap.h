@@ -31,6 +31,7 @@ struct art_heap {
   builtin_types builtin;
 
   _Atomic unsigned straddlers;  // see attachments.h
+  _Atomic unsigned freezers;    // threads that are flagging a graph, or were when a fork lost them
   _Atomic size_t external_bytes;
   _Atomic size_t settled_external_bytes;  // after the last full cycle, or the least since
   _Atomic bool has_soft_references;       // or has had

@@ -40,6 +40,9 @@ typedef enum {
   RACE_CONFIRM,     // all have answered a proposed end of marking
   RACE_ENDED,       // marking has, and the load barriers are still on
 
+  // ---- For each object that is frozen
+  RACE_FLAGGED,  // and perhaps not yet all that it reaches
+
   RACE_POINT_COUNT,
 } race;
 

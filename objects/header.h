@@ -62,7 +62,16 @@ static inline bool header_replace(void *object, uint64_t *expected, uint64_t des
                                      __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
 }
 
-// A flag carries no data.
+// Pairs with header_is_frozen: whoever sees this flag sees how far the freezing had come.
+static inline void header_freeze(void *object) {
+  __atomic_fetch_or(&((art_header *)object)->bits, HEADER_FROZEN, __ATOMIC_RELEASE);
+}
+
+static inline bool header_is_frozen(const void *object) {
+  return header_load(object) & HEADER_FROZEN;
+}
+
+// Any other flag carries no data.
 static inline void header_set_flag(void *object, uint64_t flag) {
   __atomic_fetch_or(&((art_header *)object)->bits, flag, __ATOMIC_RELAXED);
 }

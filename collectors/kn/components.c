@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/race_points.h"
 #include "collectors/kn/kn.h"
 
 // An object whose slots the search is going through.
@@ -81,10 +82,10 @@ static void give_up(search *s, void *object, void *leader, uint64_t frozen_state
     set_local_state(object, COUNT_MEMBER);
     if (state & COUNT_AWAITED) pass_on_dependents(&k->counting.dependents, object);
   }
-  uint64_t header = header_load(object);
-  while (!header_replace(object, &header, header | HEADER_FROZEN)) continue;
+  header_freeze(object);
   estate_lose(s->estate, state, object_bytes(kn_type_of(k, object), object));
   unlock(gate_of(k));
+  RACE_POINT(RACE_FLAGGED);
 }
 
 // It has the present stamp because the thread holds it.

@@ -131,10 +131,10 @@ static inline bool estate_owns(const estate *e, const void *object) {
                                    relaxed_load(&deed_in(e->kn, state)->owner) == e);
 }
 
-// True for any object that was frozen before the thread came by it. The flag follows a member's
-// link.
+// True for any object that was frozen before the thread came by it. A member's flag follows its
+// link, and the leader's follows the whole component and all that it reaches.
 static inline bool is_surely_frozen(const void *object) {
-  return (header_load(object) & HEADER_FROZEN) && !is_local(count_leader(object));
+  return header_is_frozen(object) && header_is_frozen(count_leader(object));
 }
 
 // For a local object's owner.

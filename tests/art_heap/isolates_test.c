@@ -2,6 +2,7 @@
 #include <sched.h>
 #include <string.h>
 
+#include "tests/support/delays.h"
 #include "tests/support/fixture.h"
 
 static fixture *source, *target;
@@ -297,3 +298,47 @@ EachCollector(freezing, failure_freezes_nothing) {
   cr_assert_eq(art_freeze(m, NULL), ART_OK);
   fixture_close(f);
 }
+
+#if HAS_RACE_POINTS
+typedef struct {
+  fixture *fixture;
+  cell *pair[2];  // each refers to the other
+  art_status status;
+  size_t frozen;  // when the second thread's call returned
+} overlap;
+
+static size_t count_frozen(const overlap *o) {
+  return art_is_frozen(o->pair[0]) + art_is_frozen(o->pair[1]);
+}
+
+static void *freeze_the_flagged_one(void *context) {
+  overlap *o = context;
+  art_mutator *m = art_attach(o->fixture->heap, NULL);
+  o->status = art_freeze(m, o->pair[art_is_frozen(o->pair[1])]);
+  o->frozen = count_frozen(o);
+  art_detach(m);
+  return NULL;
+}
+
+static void let_another_thread_freeze(void *o) {
+  cr_assert_eq(count_frozen(o), 1);
+  pthread_t thread;
+  cr_assert_eq(pthread_create(&thread, NULL, freeze_the_flagged_one, o), 0);
+  pthread_join(thread, NULL);
+}
+
+// Too little is allocated for any cycle to start.
+EachCollector(freezing, does_not_take_a_cycle_that_another_thread_has_half_flagged_for_frozen) {
+  fixture *f = fixture_open("-Xms16m -Xmx16m");
+  art_mutator *m = f->m;
+  cell *first = art_get(new_list(f, m, 2)), *second = art_load(m, &first->next);
+  art_store(m, second, &second->next, first);
+  overlap o = {f, .pair = {first, second}};
+  ambush(RACE_FLAGGED, let_another_thread_freeze, &o);
+  cr_assert_eq(art_freeze(m, first), ART_OK);
+  cr_assert_eq(o.status, confines() ? ART_NOT_SHARED : ART_OK);
+  cr_assert_eq(o.frozen, confines() ? 1 : 2);
+  cr_assert_eq(count_frozen(&o), 2);
+  fixture_close(f);
+}
+#endif

@@ -39,7 +39,8 @@ Test(shared_graph, matches_the_model_under_NoGC) {
   play((scenario){.options = "-Xmx32m", 4, 40000, FINALIZERS | LIFE_CYCLE | ZYGOTE | TIGHT});
 }
 
-// CMS has a compactor, and so every kind of point. It takes a round or two.
+// CMS has a compactor, and so every kind of point. It takes a round or two. The model freezes only
+// under KN, so the suite `freezing` sees to that point.
 #if HAS_RACE_POINTS
 Test(race_points, are_all_reached_by_the_model_under_CMS) {
   enum { MOST_GAMES = 20 };
@@ -47,7 +48,7 @@ Test(race_points, are_all_reached_by_the_model_under_CMS) {
   race point = 0;
   for (uint64_t game = 0; game < MOST_GAMES && point < RACE_POINT_COUNT; game++) {
     play((scenario){"-Xmx64m", 3, 100000, FINALIZERS, .is_compacted = game % 2, .variation = game});
-    while (point < RACE_POINT_COUNT && delays_arrivals(point)) point++;
+    while (point < RACE_POINT_COUNT && (delays_arrivals(point) || point == RACE_FLAGGED)) point++;
   }
   cr_assert_eq(point, RACE_POINT_COUNT, "nothing reaches point %d of base/race_points.h", point);
 }

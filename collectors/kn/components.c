@@ -109,7 +109,7 @@ static void meet(search *s, void *object) {
     while (s->starts[s->start_count - 1] > count_record_of(object)->tally) s->start_count--;
     return;
   }
-  end_suspicion(object);
+  leave_ring(object);
   set_local_state(object, state | COUNT_GREY);
   count_record_of(object)->tally = s->starts[s->start_count++] = s->open_count;
   s->open[s->open_count++] = object;
@@ -143,7 +143,7 @@ bool components_freeze(worker *w, void *root, size_t object_count) {
   search s = {.estate = estate_of(w), .stall = &m->stall, .path = memory};
   s.open = (void **)(s.path + object_count);
   s.starts = (size_t *)(s.open + object_count);
-  estate_sift(s.estate);  // each has a count, and so is then on no list
+  estate_shelve(s.estate);  // a listed object has no room for a tally
   search_from(&s, root);
   free(memory);
   return true;

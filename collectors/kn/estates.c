@@ -83,15 +83,19 @@ ring *estates_mailbox(releaser *r, const weak_object *object) {
   return &owner_of(kn_of_releaser(r), object)->mail;
 }
 
+static void splice_records(kn_record *into, kn_record *from) {
+  if (from->link == &from->count) return;
+  join_records(from->link, into->count.next);
+  join_records(&into->count, from->count.next);
+}
+
 static void merge(estate *into, estate *from) {
   for (ring *link = from->deeds.next; link != &from->deeds; link = link->next) {
     relaxed_store(&((deed *)link)->owner, into);
   }
   ring_splice(&into->deeds, &from->deeds);
-  if (from->suspects.link != &from->suspects.count) {
-    join_suspects(from->suspects.link, into->suspects.count.next);
-    join_suspects(&into->suspects.count, from->suspects.count.next);
-  }
+  splice_records(&into->suspects, &from->suspects);
+  splice_records(&into->shelved, &from->shelved);
   ring_splice(&into->soft.firm, &from->soft.firm);
   ring_splice(&into->mail, &from->mail);
   count_list_splice(&into->releaser.candidates, &from->releaser.candidates);
@@ -129,7 +133,8 @@ estate *estate_create(kn *k) {
   e->releaser.hooks = local_releaser_hooks;
   e->tended_stamp = NO_STAMP;
   e->kn = k;
-  join_suspects(&e->suspects.count, &e->suspects.count);
+  join_records(&e->suspects.count, &e->suspects.count);
+  join_records(&e->shelved.count, &e->shelved.count);
   ring *rings[] = {&e->among_orphans, &e->deeds, &e->soft.firm, &e->soft.slack, &e->mail};
   for (size_t i = 0; i < COUNT_OF(rings); i++) ring_init(rings[i]);
   return e;

@@ -9,10 +9,10 @@
 
 #include "collectors/counting/counting.h"
 
-// What precedes each object. A suspect is never listed, so its count's `next` makes a ring with
-// `link`.
+// What precedes each object. One that is a suspect or shelved is never listed, so its count's
+// `next` makes a ring with `link`.
 typedef struct {
-  // Of a suspect, the one before; in a trial, the next that has been grey; in a frozen component,
+  // In a ring, the one before; in a trial, the next that has been grey; in a frozen component,
   // the next member. Otherwise NULL.
   count_record *link;
   count_record count;
@@ -31,6 +31,7 @@ typedef struct estate {
   struct kn *kn;
   uint64_t birthmark;  // the state bits of a new object, or 0 without a deed for them
   kn_record suspects;  // a garbage cycle would have one of these, or be reached from one
+  kn_record shelved;   // candidates that a freeze has taken off their list, until the next release
   count_list frozen_zeroes;
   size_t bytes;  // of its objects
   size_t trial_base_bytes, trial_interval_bytes;
@@ -184,40 +185,45 @@ bool estate_owns_or_frozen(worker *w, const void *object);
 
 extern const releaser_hooks local_releaser_hooks;
 
-static inline void join_suspects(count_record *first, count_record *second) {
+static inline void join_records(count_record *first, count_record *second) {
   first->next = second;
   *link_in(second) = first;
 }
 
+static inline void enter_ring(kn_record *head, const void *object) {
+  join_records(count_record_of(object), head->count.next);
+  join_records(&head->count, count_record_of(object));
+}
+
+// Whichever it is in, if any.
+static inline void leave_ring(const void *object) {
+  if (!*link_of(object) || (count_state(object) & COUNT_GREY)) return;
+  join_records(*link_of(object), count_record_of(object)->next);
+  *link_of(object) = NULL;
+}
+
 // An object that has lost a reference and still has one may be in a cycle that nothing else holds.
-// One that is listed is left to estate_sift.
+// One that is listed or shelved is left to the next release.
 static inline void estate_suspect(estate *e, const void *object) {
   if (*link_of(object) || (count_state(object) & (COUNT_LISTED | COUNT_GREY)) ||
       !(type_has_slots(kn_type_of(e->kn, object)) || (header_load(object) & HEADER_KEY))) {
     return;
   }
-  join_suspects(count_record_of(object), e->suspects.count.next);
-  join_suspects(&e->suspects.count, count_record_of(object));
-}
-
-static inline void end_suspicion(const void *object) {
-  if (!*link_of(object) || (count_state(object) & COUNT_GREY)) return;
-  join_suspects(*link_of(object), count_record_of(object)->next);
-  *link_of(object) = NULL;
+  enter_ring(&e->suspects, object);
 }
 
 // Returns whether that made the local object a candidate.
 static inline bool estate_drop(estate *e, const void *object) {
   if (count_state(object) < 2 * COUNT_ONE) {
-    end_suspicion(object);
+    leave_ring(object);
   } else {
     estate_suspect(e, object);
   }
   return count_down(object, NO_STAMP, &e->releaser.candidates);
 }
 
-// Leaves only those of its candidates listed that have no count.
-void estate_sift(estate *e);
+// Moves its candidates from their list to a ring, which any of them can leave at once.
+void estate_shelve(estate *e);
 
 typedef enum { TRIAL_NEVER, TRIAL_IF_DUE, TRIAL_NOW, TRIAL_CLEARING_SOFT } trial_rule;
 

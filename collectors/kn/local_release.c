@@ -68,8 +68,25 @@ static void visit_roots(estate *e, const mutator *owner,
 
 // ---- The steps
 
-// A new object that has been stored may be in a cycle, though it never lost a reference.
-void estate_sift(estate *e) {
+void estate_shelve(estate *e) {
+  for (void *object; (object = count_list_pop(&e->releaser.candidates));) {
+    set_local_state(object, count_state(object) - COUNT_LISTED);
+    enter_ring(&e->shelved, object);
+  }
+}
+
+static void unshelve(estate *e) {
+  for (const count_record *head = &e->shelved.count; head->next != head;) {
+    void *object = head->next + 1;
+    leave_ring(object);
+    set_local_state(object, count_state(object) + COUNT_LISTED);
+    count_list_push(&e->releaser.candidates, object);
+  }
+}
+
+// Leaves only those candidates listed that have no count. A new object that has been stored may be
+// in a cycle, though it never lost a reference.
+static void sift(estate *e) {
   count_list all = e->releaser.candidates;
   e->releaser.candidates = (count_list){0};
   for (void *object; (object = count_list_pop(&all));) {
@@ -108,7 +125,8 @@ size_t estate_release(estate *e, worker *w, const mutator *owner, trial_rule rul
   visit_roots(e, owner, count_cells);
   estate_settle(e, s);
   if (rule == TRIAL_CLEARING_SOFT) turn_soft(e, false, s);
-  estate_sift(e);
+  unshelve(e);
+  sift(e);
   drain(e, w);
   if (rule >= TRIAL_NOW || (rule == TRIAL_IF_DUE && trial_is_due(e))) collect_cycles(e, w);
   if (rule == TRIAL_CLEARING_SOFT) turn_soft(e, true, s);

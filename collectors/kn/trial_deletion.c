@@ -108,7 +108,7 @@ static void turn_ephemeron_grey(trial *t, art_ephemeron *ephemeron) {
 static void spread_grey(trial *t) {
   for (const count_record *suspects = &t->estate->suspects.count; suspects->next != suspects;) {
     void *suspect = suspects->next + 1;
-    end_suspicion(suspect);
+    leave_ring(suspect);
     if (!(count_state(suspect) & COUNT_ROOTED)) turn_grey(t, suspect);
   }
   for (void *object = t->first; object; object = linked_from(object)) {

@@ -200,6 +200,34 @@ KN_TEST(frozen_rings_die_one_at_a_time_as_they_are_let_go) {
   fixture_close(f);
 }
 
+// One is never stored, one is a cycle, and one is stored and let go afterwards.
+static void freeze_beside_new_objects(fixture *f, art_mutator *m, unsigned index, void *handle) {
+  (void)index;
+  art_scope scope = art_scope_open(m);
+  new_list(f, m, 1);
+  new_ring(f, m, 3);
+  cell *holder = art_get(new_list(f, m, 1)), *passing = art_get(new_list(f, m, 1));
+  freeze(m, art_get(new_list(f, m, 2)));
+  link_other(m, holder, passing);
+  link_other(m, holder, NULL);
+  art_handle_get(m, handle);  // adopts what the last thread left
+  art_handle_set(m, handle, holder);
+  art_scope_close(m, scope);
+}
+
+KN_TEST(objects_that_were_new_when_others_were_frozen_still_die) {
+  fixture *f = open_counted("-Xmx16m");
+  art_handle *handle = art_handle_new(f->m, NULL, NULL);
+  for (int i = 0; i < 2; i++) run_threads(f, 1, freeze_beside_new_objects, handle);
+  freeze_beside_new_objects(f, f->m, 0, handle);  // its estate, with fewer deeds, joins theirs
+  art_collect(f->m, ART_FULL);
+  cr_assert_eq(destroyed, 3 * 8 - 1);
+  art_handle_free(f->m, handle);
+  art_collect(f->m, ART_FULL);
+  cr_assert_eq(destroyed, 3 * 8);
+  fixture_close(f);
+}
+
 enum { SWAPS = 300, SWAPPED_LENGTH = 20 };
 
 static void swap_rings(fixture *f, art_mutator *m, unsigned index, void *handle) {

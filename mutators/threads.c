@@ -58,10 +58,10 @@ static void unlock_and_release(thread_list *threads) {
 
 // In check mode every load goes slow all the time.
 static void tell_tracing(const thread_list *threads, mutator *m) {
-  unsigned to_overwrite = threads->tracing == TRACING_SNAPSHOT ? LABEL_MARK : 0;
-  unsigned to_load = threads->tracing ? ART_TABLE_TRACED & ~to_overwrite : 0;
-  __atomic_store_n(&m->fast.slow_to_load, m->checker ? ART_TABLE_TRACED : to_load,
-                   __ATOMIC_RELAXED);
+  unsigned to_overwrite = threads->tracing & TRACING_SNAPSHOT ? LABEL_MARK : 0;
+  unsigned to_load = threads->tracing ? LABEL_EVACUATE : 0;
+  if (m->checker || (threads->tracing & TRACING_LOADS)) to_load = ART_TABLE_TRACED;
+  __atomic_store_n(&m->fast.slow_to_load, to_load, __ATOMIC_RELAXED);
   __atomic_store_n(&m->fast.slow_to_overwrite, to_overwrite, __ATOMIC_RELAXED);
 }
 
@@ -288,9 +288,9 @@ void threads_demand_roots(thread_list *threads, mutator *self) {
   unlock(&threads->lock);
 }
 
-void threads_end_tracing(thread_list *threads, mutator *self) {
+void threads_set_tracing(thread_list *threads, mutator *self, tracing_barriers tracing) {
   lock(&threads->lock, stall_of(self));
-  threads->tracing = TRACING_OFF;
+  threads->tracing = tracing;
   for (mutator *m = threads->all; m; m = m->next) tell_tracing(threads, m);
   unlock(&threads->lock);
 }

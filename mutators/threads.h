@@ -8,11 +8,12 @@
 #include "base/termination.h"
 #include "mutators/mutator.h"
 
-// How the threads keep an object from hiding from a trace that they run beside.
+// How the threads keep an object from hiding from a trace that they run beside. These are bits.
 typedef enum {
-  TRACING_OFF,
-  TRACING_LOADS,     // whatever they load is copied or marked
-  TRACING_SNAPSHOT,  // what is to stay in place is marked only when a slot loses it
+  TRACING_OFF = 0,
+  TRACING_LOADS = 1,     // whatever they load is copied or marked
+  TRACING_SNAPSHOT = 2,  // what is to stay in place is marked when a slot loses it
+  TRACING_BOTH = TRACING_LOADS | TRACING_SNAPSHOT,
 } tracing_barriers;
 
 typedef struct {
@@ -111,9 +112,9 @@ static inline bool threads_have_paid_roots(thread_list *threads) {
   return atomic_load(&threads->owing_roots) == 0;
 }
 
-// Turns those barriers off, once every thread has answered a handshake since the last slot was
-// healed.
-void threads_end_tracing(thread_list *threads, mutator *self);
+// Changes those barriers while the threads run. One that is added is sure to be on after the next
+// handshake. They may go off once every thread has answered one since the last slot was healed.
+void threads_set_tracing(thread_list *threads, mutator *self, tracing_barriers tracing);
 
 // A blocked thread with `roots_left`, which cannot run until it is released; or NULL.
 mutator *threads_claim_roots(thread_list *threads, mutator *self);

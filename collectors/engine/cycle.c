@@ -58,12 +58,17 @@ bool close_trace(engine_worker *w) {
   engine *e = w->engine;
   thread_list *threads = &parts_of(e)->threads;
   termination *t = &e->trace.termination;
-  if (termination_propose(t)) threads_post(threads, w->worker.mutator);
+  if (termination_propose(t)) {
+    // In a second trace a weak read takes what is unmarked for dead, so no thread may hold it.
+    if (e->may_revive && e->takes_snapshots)
+      threads_set_tracing(threads, w->worker.mutator, TRACING_BOTH);
+    threads_post(threads, w->worker.mutator);
+  }
   if (!threads_all_answered(threads)) return false;
   RACE_POINT(RACE_CONFIRM);
   if (!(e->may_revive ? termination_confirm_and_revive(t) : termination_confirm(t))) return false;
   RACE_POINT(RACE_ENDED);
-  if (!e->may_revive) threads_end_tracing(threads, w->worker.mutator);
+  if (!e->may_revive) threads_set_tracing(threads, w->worker.mutator, TRACING_OFF);
   return true;
 }
 

@@ -16,8 +16,10 @@ static bool arm(engine *e) {
   termination_open(t);
   RACE_POINT(RACE_ARMED);
   e->premarked = remembered_set_seal(&e->remembered, !is_full(e));
-  if (!e->premarked) termination_advance(t, TRACE_OPEN, 0);
-  return e->premarked;
+  if (e->premarked) return true;
+  termination_advance(t, TRACE_OPEN, 0);
+  atomic_store(&e->phase, PHASE_PREPARE);  // a daemon leaves the flip for a later step
+  return false;
 }
 
 // Once every thread's barrier is armed. Check mode learns of an object only when a tracer reaches

@@ -60,7 +60,7 @@ struct art_mutator {
   art_slot *root_end;
   const uint8_t *table;
   art_value tag;
-  // From a flip until the trace has ended, each of ART_TABLE_TRACED is in one of these two.
+  // From a flip until the trace has ended, each of ART_TABLE_TRACED is in at least one of these.
   uint32_t slow_to_load, slow_to_overwrite;
   uint32_t requests;  // not zero when the next poll has something to do
   // The first is always empty, for types that never go inline. The next two are for a space that

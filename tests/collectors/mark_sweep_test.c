@@ -126,23 +126,49 @@ Test(marking_ahead, leaves_the_rest_of_a_long_remark_to_the_load_barrier_under_C
   fixture_close(f);
 }
 
-Test(marking_ahead, is_skipped_when_the_logs_have_overflowed_under_CMS) {
-  enum { LENGTH = 1 << 20 };
-  fixture *f = fixture_open(MANUAL);
+enum { OVERFLOWING_LENGTH = 1 << 20 };
+
+// An old array, with a young list of ten cells in every other slot.
+static art_slots *overflow_the_logs(fixture *f) {
   art_mutator *m = f->m;
-  art_root kept = art_keep(m, art_new_array(m, f->slots, LENGTH));
+  art_root kept = art_keep(m, art_new_array(m, f->slots, OVERFLOWING_LENGTH));
   art_collect(m, ART_YOUNG);
   art_scope scope = art_scope_open(m);
   cell *young = art_get(new_list(f, m, 10));
   art_slots *array = art_get(kept);
-  for (size_t i = 0; i < LENGTH; i += 2) art_store(m, array, &array->at[i], young);
+  for (size_t i = 0; i < OVERFLOWING_LENGTH; i += 2) art_store(m, array, &array->at[i], young);
   art_scope_close(m, scope);
-  begin_cycle(f, ART_YOUNG);
+  return array;
+}
+
+static void finish_untraced(fixture *f, art_slots *array) {
   finish_cycle(f);
   cr_assert(f->last_cycle.untraced);
-  new_list(f, m, 1000);
-  expect_list(m, art_load(m, &array->at[LENGTH - 2]), 10);
+  new_list(f, f->m, 1000);
+  expect_list(f->m, art_load(f->m, &array->at[OVERFLOWING_LENGTH - 2]), 10);
   fixture_close(f);
+}
+
+Test(marking_ahead, is_skipped_when_the_logs_have_overflowed_under_CMS) {
+  fixture *f = fixture_open(MANUAL);
+  art_slots *array = overflow_the_logs(f);
+  begin_cycle(f, ART_YOUNG);
+  finish_untraced(f, array);
+}
+
+// The test plays the daemon.
+Test(marking_ahead, stays_skipped_while_a_daemon_offers_the_flip_under_CMS) {
+  fixture *f = fixture_open(MANUAL);
+  art_slots *array = overflow_the_logs(f);
+  collector *c = f->heap->collector;
+  worker *daemon = c->ops->create_worker(c, NULL);
+  atomic_store(&((engine *)c)->coordination.taken, true);  // so that beginning takes no step
+  begin_cycle(f, ART_YOUNG);
+  atomic_store(&((engine *)c)->coordination.taken, false);
+  c->ops->work(daemon, UINT64_MAX);
+  free(daemon);
+  art_poll(f->m);
+  finish_untraced(f, array);
 }
 
 // ---- The compactor

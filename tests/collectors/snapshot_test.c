@@ -1,5 +1,6 @@
 // Under CC a load does not mark what is to stay in place. Whatever takes it out of a slot does.
 #include "art_heap/heap.h"
+#include "collectors/engine/engine.h"
 #include "tests/support/fixture.h"
 
 #define MANUAL "-Xms64m -Xmx64m -XX:GcThreads=0 -XX:GcPolicy=art"
@@ -113,6 +114,36 @@ Test(snapshot, load_from_an_unmarked_object_still_copies_out_of_from_space) {
   cell *moved = art_load(f->m, &second->other);
   cr_assert(!is_reached(f, second) && moved != young && moved->value == 7);
   finish_cycle(f);
+  fixture_close(f);
+}
+
+static void do_nothing(art_mutator *m, void *object, void *context) {
+  (void)m, (void)object, (void)context;
+}
+
+// A weak read takes what is unmarked in the second trace for dead.
+Test(snapshot, new_weak_reference_to_what_a_thread_loads_in_a_reviving_trace_is_not_cleared) {
+  fixture *f = fixture_open(MANUAL);
+  art_mutator *m = f->m;
+  engine *e = (engine *)f->heap->collector;
+  art_root key = new_list(f, m, 2);
+  art_root entry = art_keep(m, art_ephemeron_new(m, art_get(key), 0));
+  art_add_finalizer(m, art_get(key), do_nothing, NULL);
+  art_collect(m, ART_YOUNG);
+  art_set(key, NULL);
+  begin_cycle(f, ART_FULL);
+  atomic_store(&e->coordination.taken, true);  // so that refilling the buffer ends no phase
+  new_cell(f, m, 0);
+  atomic_store(&e->coordination.taken, false);
+  while (e->phase < PHASE_CLEAR_WEAK) step_cycle(f);
+
+  cell *revived = art_ephemeron_key(m, art_get(entry));
+  art_root held = art_keep(m, art_load(m, &revived->next));
+  art_root weak = art_keep(m, art_reference_new(m, ART_WEAK, art_get(held), NULL, 0));
+  cr_assert_eq(e->phase, PHASE_CLEAR_WEAK);
+  cr_assert_eq(art_reference_get(m, art_get(weak)), art_get(held));
+  finish_cycle(f);
+  cr_assert_eq(art_reference_get(m, art_get(weak)), art_get(held));
   fixture_close(f);
 }
 

@@ -4,6 +4,8 @@
 #include "art_heap/pace.h"
 
 enum { MIN_EXPECTED_UNITS = 1024 };
+// What a slice counts for if it swept, or waited: as much as tracing does from cold memory.
+enum { MIN_SLICE_UNITS = 1024 };
 
 #define BYTES_PER_SLICE (32 * KIB)
 enum { MAX_THROTTLE = 7 };  // pieces of 256 bytes
@@ -56,20 +58,23 @@ static void start_if_due(mutator *m, size_t bytes) {
   }
 }
 
-static bool collector_is_behind(const art_heap *heap) {
+static cycle_progress progress_of(const art_heap *heap) {
   const cycle_control *cycles = &heap->cycles;
   size_t runway = relaxed_load(&cycles->runway_bytes);
-  if (!runway) return false;
   size_t used =
       excess(relaxed_load(&heap->parts.allocated_bytes), relaxed_load(&cycles->allocated_at_start));
   size_t available = pool_available_bytes(&heap->parts.pool) + heap_measure(heap).spare_bytes;
-  return pace_is_behind((cycle_progress){
+  return (cycle_progress){
       .done_units = (double)relaxed_load(&heap->collector->work_units),
       .expected_units = (double)(relaxed_load(&cycles->expected_units) + MIN_EXPECTED_UNITS),
       .used_bytes = used,
       .left_bytes = MIN(excess(runway, used), available),
       .has_daemons = heap_has_daemons(heap),
-  });
+  };
+}
+
+static bool collector_is_behind(const art_heap *heap) {
+  return relaxed_load(&heap->cycles.runway_bytes) && pace_is_behind(progress_of(heap));
 }
 
 // When the work cannot be shared, waiting a little now still beats waiting out the cycle later.
@@ -88,15 +93,33 @@ static bool assist_for_a_slice(mutator *m) {
   return behind;
 }
 
+// A cycle that is behind need only end in time. To catch up at once would crowd the slices together
+// until the program hardly ran. `units` were done during one, by all the threads at work.
+static void adjust_throttle(mutator *m, uint64_t units) {
+  const heap_parts *parts = &m->heap->parts;
+  double threads = relaxed_load(&parts->threads.running) + bell_sleepers(&parts->waiter_bell);
+  double affordable =
+      pace_affordable_bytes(progress_of(m->heap), (double)MAX(units, MIN_SLICE_UNITS));
+  double taken = threads * (double)(BYTES_PER_SLICE >> m->throttle);
+  if (taken > affordable) {
+    m->throttle = MIN(m->throttle + 1, MAX_THROTTLE);
+  } else if (2 * taken < affordable) {
+    m->throttle -= m->throttle > 0;
+  }
+}
+
 // A slice for each 32 KiB. If that is not enough, the thread's buffer is refilled in smaller
 // pieces, so its stalls come more often and get no longer. Only a large object pays for several
 // pieces at once.
 static void assist(mutator *m, size_t bytes) {
   size_t pieces = bytes < LARGE_OBJECT_BYTES ? 0 : bytes / (BYTES_PER_SLICE >> m->throttle);
+  const _Atomic uint64_t *units = &m->heap->collector->work_units;
+  uint64_t before = 0;
   for (size_t slices = MAX(pieces, 1); slices > 0; slices--) {
+    before = relaxed_load(units);
     if (!assist_for_a_slice(m)) return;
   }
-  m->throttle = MIN(m->throttle + 1, MAX_THROTTLE);
+  adjust_throttle(m, excess(relaxed_load(units), before));
 }
 
 void pace_allocation(mutator *m, size_t bytes, bool refills) {

@@ -25,7 +25,8 @@ enum { MAX_UNTRACED_IN_A_ROW = 8 };
 #define HEAD_START 1.5  // times what the program allocates during a full cycle
 // With no daemon the program does a full cycle itself, drawn out to this many times the work.
 #define UNAIDED_STRETCH 8
-#define SMOOTHING 0.25  // the weight of the newest sample
+#define MIN_COPY_SHARE 0.25  // of the free room
+#define SMOOTHING 0.25       // the weight of the newest sample
 
 // Young cycles cannot tell that old data has died. A full one looks now and then, for at most half
 // a percent of the time, if there is enough to give back.
@@ -250,6 +251,19 @@ static void plan_full(const paced_state *state, const art_policy_input *in,
   plan->expected_work_units = (uint64_t)(state->full_units_per_byte * (double)traced);
 }
 
+static double copy_share(const art_policy_input *in, const full_forecast *full,
+                         const art_plan *plan) {
+  // What compaction gains grows with its room, so it gets more while the gaps outweigh that.
+  double share = full->gap_bytes > art_excess(in->usable_bytes, in->used_bytes) ? 0.75 : 0.5;
+  if (plan->next != ART_NEXT_FULL || !in->settings->is_concurrent || !in->settings->gc_threads)
+    return share;
+  // It leaves what the program will allocate meanwhile, which spares it the assists; unless the
+  // program would leave it so little that they are better had now than in many more cycles.
+  size_t room = art_excess(in->usable_bytes, MAX(plan->start_bytes, in->used_bytes));
+  double spare = 1 - in->allocation_rate * full->work_ns / NS_PER_SECOND / (double)(room + 1);
+  return spare >= MIN_COPY_SHARE ? MIN(share, spare) : share;
+}
+
 static const char *decide(void *own_state, const art_policy_input *in, art_plan *plan) {
   paced_state *state = own_state;
   if (in->occasion == ART_ON_START) state->reviewed_ns = in->now_ns;
@@ -265,14 +279,11 @@ static const char *decide(void *own_state, const art_policy_input *in, art_plan 
   if (!plan->target_bytes) {
     plan->target_bytes = MIN(state->target_bytes + state->root_bytes, in->usable_bytes);
   }
-  // What compaction gains grows with its room, so it gets more while the gaps outweigh that.
-  if (!plan->copy_share) {
-    plan->copy_share = gaps > art_excess(in->usable_bytes, in->used_bytes) ? 0.75 : 0.5;
-  }
 
   full_forecast full = forecast_full(state, in, plan->target_bytes, gaps);
   const char *reason = plan->next ? NULL : choose_kind(state, in, &full, plan);
   (plan->next == ART_NEXT_YOUNG ? plan_young : plan_full)(state, in, &full, plan);
+  if (!plan->copy_share) plan->copy_share = copy_share(in, &full, plan);
   if (!plan->promotion) {
     bool in_place = nursery_is_dense(in) || state->survivors_cluster;
     plan->promotion = in_place ? ART_PROMOTE_IN_PLACE : ART_PROMOTE_BY_COPYING;

@@ -198,6 +198,17 @@ Test(paced_policy, tighter_heap_evacuates_fuller_regions) {
   cr_assert_eq(plan.evacuate_below, 0.875);
 }
 
+// A cycle takes 10 ms, and starts with 100 MiB free.
+Test(paced_policy, copies_leave_what_the_program_will_allocate_unless_that_is_nearly_all) {
+  static const double mib_per_ms_and_share[][2] = {{1, 0.5}, {6, 0.4}, {7, 0.3}, {8, 0.5}};
+  given = (art_plan){.next = ART_NEXT_FULL, .start_bytes = heap.usable_bytes - 100 * MIB};
+  for (size_t i = 0; i < COUNT_OF(mib_per_ms_and_share); i++) {
+    heap.allocation_rate = mib_per_ms_and_share[i][0] * 1000 * MIB;
+    end_full(40, 10, 10);
+    cr_assert_float_eq(plan.copy_share, mib_per_ms_and_share[i][1], 0.001, "case %zu", i);
+  }
+}
+
 Test(paced_policy, every_cycle_is_full_without_generations) {
   settings.has_young_cycles = false;
   start();

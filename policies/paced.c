@@ -201,7 +201,8 @@ static const char *choose_kind(const paced_state *state, const art_policy_input 
   if (state->young_work_ns > 0 && plan->young_rate < plan->full_rate) {
     return choose(plan, ART_NEXT_FULL, "young throughput fell below a full cycle's");
   }
-  size_t nursery = plan->nursery_bytes ? 0 : state->nursery_bytes;
+  // The nursery that it would like may be far more than the heap has ever had room for.
+  size_t nursery = plan->nursery_bytes ? 0 : MIN(state->nursery_bytes, full->room_bytes);
   if (art_excess(full->start_bytes, in->old_bytes) < MAX(nursery / 16, MIN_NURSERY_BYTES / 2)) {
     return choose(plan, ART_NEXT_FULL, "the old generation has filled its room");
   }

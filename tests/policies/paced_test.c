@@ -138,6 +138,15 @@ Test(paced_policy, survivors_that_fill_their_own_regions_stay_in_place) {
   }
 }
 
+Test(paced_policy, small_heap_keeps_its_young_cycles_however_big_a_nursery_they_ask_for) {
+  settings.initial_bytes = 4 * MIB;
+  start();
+  for (int i = 0; i < 20; i++) {
+    end_young(4, 0, 1);
+    cr_assert_eq(plan.next, ART_NEXT_YOUNG, "after %d", i);
+  }
+}
+
 Test(paced_policy, nursery_takes_at_most_a_third_of_the_free_room) {
   end_full(196, 196, 10);
   for (int i = 0; i < 6; i++) end_young(1, 0, 1);

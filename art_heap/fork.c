@@ -95,6 +95,7 @@ int art_fork(art_mutator *self) {
   }
   int held = cancellation_hold();
   while (atomic_exchange(&heap->parts.forking, true)) cycles_help_until(m, no_fork, 0);
+  while_blocked(m, recording_await_thread);
   while_blocked(m, tasks_stop);
   cycles_claim(m);
   while_blocked(m, daemons_stop);

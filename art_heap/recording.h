@@ -23,6 +23,10 @@ bool recording_prepare_thread(mutator *m);
 void recording_add_thread(mutator *m);
 void recording_remove_thread(mutator *m);
 
+// Before a fork, which the recorder's thread runs through. One that is still starting may hold a
+// lock of ASan's allocator, which unlike libc's would stay locked in the child.
+void recording_await_thread(art_heap *heap);
+
 // These are outside all other locks.
 void recording_each_lock(art_heap *heap, void (*act)(pthread_mutex_t *mutex));
 

@@ -12,6 +12,8 @@
 // The nursery is the smallest, and so the most cache-friendly, whose cycles fit in one slice and
 // take no more than this share of the time.
 #define YOUNG_TIME_SHARE (1.0 / 64)
+// A cache miss. Any more is the sweep's, which grows with the nursery and would keep a big one big.
+#define MAX_NS_PER_UNIT 100
 #define MIN_NURSERY_BYTES MIB
 #define MAX_NURSERY_BYTES (256 * MIB)
 #define PROBE_NURSERY_BYTES (4 * MIB)
@@ -92,9 +94,10 @@ static void learn_from_young(paced_state *state, const art_policy_input *in) {
 
   double period_ns = (double)cycle->young_bytes / MAX(in->allocation_rate, 1) * NS_PER_SECOND;
   double allowed_ns = MIN(YOUNG_TIME_SHARE * period_ns, ART_SLICE_NS);
-  if ((double)in->cost.work_ns > allowed_ns) {
+  double work_ns = MIN((double)in->cost.work_ns, MAX_NS_PER_UNIT * (double)in->cost.work_units);
+  if (work_ns > allowed_ns) {
     state->nursery_bytes = MIN(2 * state->nursery_bytes, MAX_NURSERY_BYTES);
-  } else if ((double)in->cost.work_ns < allowed_ns / 4) {
+  } else if (work_ns < allowed_ns / 4) {
     state->nursery_bytes = MAX(state->nursery_bytes / 2, MIN_NURSERY_BYTES);
   }
   bool dense = nursery_is_dense(in) && cycle->young_bytes >= PROBE_NURSERY_BYTES / 2;

@@ -147,6 +147,14 @@ Test(paced_policy, small_heap_keeps_its_young_cycles_however_big_a_nursery_they_
   }
 }
 
+Test(paced_policy, big_nursery_shrinks_once_its_cycles_only_sweep) {
+  for (int i = 0; i < 5; i++) end_young(1, 0, 1);
+  assert_mib(plan.nursery_bytes, 32);
+  heap.cost.work_units = 100;
+  decide_on(ART_ON_CYCLE);
+  assert_mib(plan.nursery_bytes, 16);
+}
+
 Test(paced_policy, nursery_takes_at_most_a_third_of_the_free_room) {
   end_full(196, 196, 10);
   for (int i = 0; i < 6; i++) end_young(1, 0, 1);

@@ -149,7 +149,7 @@ static void begin(mutator *m, cycle_plan plan, cycle_pace pace, uint64_t deadlin
     if (plan.cause != ART_CAUSE_STRESS || plan.kind == ART_YOUNG)
       check_mode_verify(heap->collector, m);
   }
-  relaxed_store(&heap->cycles.allocated_at_start, relaxed_load(&heap->parts.allocated_bytes));
+  relaxed_store(&heap->collector->runway_start_bytes, relaxed_load(&heap->parts.allocated_bytes));
   relaxed_store(&heap->cycles.expected_units, pace.expected_units);
   relaxed_store(&heap->cycles.runway_bytes, pace.runway_bytes);
   stall_note(&m->stall, ART_STALL_ASSIST);

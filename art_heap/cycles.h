@@ -35,7 +35,7 @@ typedef struct {
   _Atomic size_t start_bytes, target_bytes;
   _Atomic bool next_is_young;
   _Atomic size_t runway_bytes;
-  _Atomic uint64_t expected_units, allocated_at_start;
+  _Atomic uint64_t expected_units;
   _Atomic uint64_t slice_seed;
   _Atomic uint64_t timer_due_ns;
   _Atomic uint64_t timer_retry_ns;  // for a tick that found the claim taken

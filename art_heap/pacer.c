@@ -61,8 +61,8 @@ static void start_if_due(mutator *m, size_t bytes) {
 static cycle_progress progress_of(const art_heap *heap) {
   const cycle_control *cycles = &heap->cycles;
   size_t runway = relaxed_load(&cycles->runway_bytes);
-  size_t used =
-      excess(relaxed_load(&heap->parts.allocated_bytes), relaxed_load(&cycles->allocated_at_start));
+  size_t used = excess(relaxed_load(&heap->parts.allocated_bytes),
+                       relaxed_load(&heap->collector->runway_start_bytes));
   size_t available = pool_available_bytes(&heap->parts.pool) + heap_measure(heap).spare_bytes;
   return (cycle_progress){
       .done_units = (double)relaxed_load(&heap->collector->work_units),

@@ -200,12 +200,13 @@ struct collector {
   barriers barriers;
   const occupancy *occupancy;  // read between cycles
   _Atomic size_t gap_bytes;    // what more compaction could gain
-  _Atomic size_t
-      headroom_bytes;  // it needs a cycle once less than this is free, whatever the policy
+  // It needs a cycle once less than this is free, whatever the policy.
+  _Atomic size_t headroom_bytes;
   _Atomic uint64_t due_allocated_bytes;  // or once so much has been allocated in all, unless 0
   bool has_verdicts;                     // at BEFORE_SWEEP: `survivor` knows every reachable object
   _Atomic bool active;                   // a cycle has begun and has steps left
   _Atomic uint64_t work_units;           // so far in this cycle
+  _Atomic uint64_t runway_start_bytes;   // allocated in all, when that work began
 };
 
 // The default comes first, and NULL last.

@@ -22,6 +22,8 @@
 // then.
 #define DENSE_SURVIVAL 0.8
 enum { MAX_UNTRACED_IN_A_ROW = 8 };
+// What is promoted by mistake stays until a full cycle has ended, and so do that cycle's births.
+#define MAX_UNTRACED_SHARE 0.25      // of the room above the old generation
 #define MIN_CLUSTER_BYTES (MIB / 2)  // less is quickly copied, and says little about the next time
 
 #define HEAD_START 1.5  // times what the program allocates during a full cycle
@@ -70,6 +72,13 @@ static double smooth(double average, double sample) {
 
 static bool nursery_is_dense(const art_policy_input *in) {
   return in->settings->copies && in->survival_rate >= DENSE_SURVIVAL;
+}
+
+// The nursery may have grown far beyond a probe's size while the last cycle ran.
+static bool may_skip_trace(const paced_state *state, const art_policy_input *in) {
+  double young = (double)art_excess(in->used_bytes, in->old_bytes);
+  return state->untraced_left &&
+         young <= MAX_UNTRACED_SHARE * (double)art_excess(in->usable_bytes, in->old_bytes);
 }
 
 // As when the program is building something big: the regions that have any survivors are dense, and
@@ -216,9 +225,9 @@ static const char *choose_kind(const paced_state *state, const art_policy_input 
     return choose(plan, ART_NEXT_FULL, "the old generation has not been traced for a long time");
   }
   return choose(plan, ART_NEXT_YOUNG,
-                state->untraced_left && !plan->promotion ? "nearly everything young survives"
-                : state->young_work_ns                   ? "young throughput holds"
-                                                         : "young cycles are on trial");
+                may_skip_trace(state, in) && !plan->promotion ? "nearly everything young survives"
+                : state->young_work_ns                        ? "young throughput holds"
+                                                              : "young cycles are on trial");
 }
 
 static size_t nursery_bytes(const paced_state *state, const art_policy_input *in,
@@ -235,7 +244,7 @@ static void plan_young(const paced_state *state, const art_policy_input *in,
                        const full_forecast *full, art_plan *plan) {
   if (!plan->start_bytes) plan->start_bytes = in->old_bytes + nursery_bytes(state, in, full, plan);
   size_t nursery = plan->nursery_bytes = art_excess(plan->start_bytes, in->old_bytes);
-  if (!plan->promotion && state->untraced_left) plan->promotion = ART_PROMOTE_UNTRACED;
+  if (!plan->promotion && may_skip_trace(state, in)) plan->promotion = ART_PROMOTE_UNTRACED;
   if (plan->runway_bytes) return;
   size_t room = MAX(art_excess(plan->target_bytes, plan->start_bytes), nursery);
   plan->runway_bytes = in->settings->gc_threads ? room : nursery / 2;

@@ -58,6 +58,10 @@ static void flip_while_stopped(engine *e) {
   for (mutator *m = parts->threads.all; m; m = m->next) {
     relaxed_sub(&parts->allocated_bytes, e->collector.ops->retire_buffers(m->worker));
   }
+  // What came before is this cycle's to collect. Counted against the runway as well, one big object
+  // would have every thread assist until the end.
+  if (!e->premarked)
+    relaxed_store(&e->collector.runway_start_bytes, relaxed_load(&parts->allocated_bytes));
   e->cycle.young_bytes = unmoved_flip(&e->unmoved.set);
   e->cycle.young_bytes += e->steps->flip(e);
   if (e->plan.makes_zygote) label_zygote(&parts->addresses);

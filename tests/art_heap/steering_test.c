@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "tests/support/fixture.h"
+#include "art_heap/heap.h"
+#include "tests/support/staging.h"
 
 // Every object lives long enough to be promoted, and then dies.
 static void slide_a_window(fixture *f, size_t window_bytes, size_t total_bytes) {
@@ -89,6 +90,19 @@ static size_t waits_for_memory(const char *options) {
 Test(steering, pacing_keeps_a_fast_allocator_from_waiting_out_a_cycle) {
   cr_assert_gt(waits_for_memory("-Xms64m -Xmx64m -XX:GcSeed=1 -XX:GcPolicy=art"), 0);
   cr_assert_eq(waits_for_memory("-Xms64m -Xmx64m -XX:GcSeed=1"), 0);
+}
+
+Test(steering, what_is_allocated_before_the_flip_takes_none_of_the_runway) {
+  fixture *f = fixture_open(STAGED_HEAP);
+  collector *c = f->heap->collector;
+  for (size_t i = 0; i < 200; i++) art_new_array(f->m, f->bytes, 12 * KIB);  // more steps to label
+  cycles_claim(mutator_of(f->m));
+  c->ops->begin(mutator_of(f->m)->worker, &(cycle_plan){.nursery_survival = 1}, 0);
+  cr_assert_eq(stats_of(f).pauses.count, 0);
+  relaxed_add(&f->heap->parts.allocated_bytes, 8 * MIB);  // as another thread would
+  finish_cycle(f);
+  cr_assert_geq(relaxed_load(&c->runway_start_bytes), 10 * MIB);
+  fixture_close(f);
 }
 
 static uint64_t history_under(unsigned seed) {

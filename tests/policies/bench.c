@@ -15,6 +15,7 @@ art_policy_settings settings = {
     .is_concurrent = true,
 };
 art_policy_input heap;
+size_t young_bytes;
 art_plan given, plan;
 const char *reason;
 
@@ -40,7 +41,7 @@ void end_policy(void) {
 
 void decide_on(art_occasion occasion) {
   heap.occasion = occasion;
-  heap.old_bytes = heap.used_bytes;
+  heap.old_bytes = heap.used_bytes - young_bytes;
   plan = given;
   reason = tested->decide(state, &heap, &plan);
 }

@@ -12,7 +12,8 @@ extern const art_policy paced_policy, arts_policy, fixed_policy, proportional_po
 
 extern art_policy_settings settings;  // CC's, with the default options
 extern art_policy_input heap;
-extern art_plan given;  // what the plan says before the policy is asked
+extern size_t young_bytes;  // of `heap.used_bytes`; the rest counts as old
+extern art_plan given;      // what the plan says before the policy is asked
 extern art_plan plan;
 extern const char *reason;
 
@@ -20,7 +21,7 @@ extern const char *reason;
 void start_policy(const art_policy *policy);
 void end_policy(void);
 
-// Set `heap.used_bytes` first. All of it counts as old.
+// Set `heap.used_bytes` first.
 void decide_on(art_occasion occasion);
 void decide_after(art_cycle cycle, double ms);
 

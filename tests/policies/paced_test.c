@@ -182,6 +182,20 @@ Test(paced_policy, dense_nursery_is_promoted_untraced_and_probed_ever_less_often
   cr_assert_eq(untraced_cycles_after_probe(4, 4), 1);
 }
 
+static art_promotion promotion_with_births(double mib) {
+  heap.used_bytes = young_bytes = 0;
+  start_at_the_limit();
+  heap.used_bytes = young_bytes = bytes(mib);
+  end_young(4, 4, 1);
+  return plan.promotion;
+}
+
+// A cycle that traces something big gives the program time to fill the next nursery with garbage.
+Test(paced_policy, nursery_that_has_taken_much_of_the_free_memory_is_not_promoted_untraced) {
+  cr_assert_eq(promotion_with_births(62), ART_PROMOTE_UNTRACED);
+  cr_assert_eq(promotion_with_births(64), ART_PROMOTE_IN_PLACE);
+}
+
 static size_t target_for(double live) {
   end_full(live, live, 10);
   return plan.target_bytes;

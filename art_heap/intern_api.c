@@ -7,12 +7,12 @@
 // ---- Contents, a word at a time. Padding between fields is zero in a zeroed object, unless the
 // program writes to it.
 
-// The word at `offset`, and whether it is a reference.
-static bool read_word(art_mutator *m, const type_info *type, const void *object, size_t offset,
-                      uint64_t *word) {
+// The word at `offset` in an object of `bytes`, and whether it is a reference.
+static bool read_word(art_mutator *m, const type_info *type, const void *object, size_t bytes,
+                      size_t offset, uint64_t *word) {
   const char *at = (const char *)object + offset;
   if (!type_has_slots(type) || !type_slot_at(type, offset)) {
-    size_t left = object_declared_bytes(type, object) - offset;
+    size_t left = bytes - offset;
     memcpy(word, at, sizeof *word);
     if (left < sizeof *word)
       *word &= ((uint64_t)1 << 8 * left) - 1;  // both targets are little-endian
@@ -29,8 +29,8 @@ static bool has_same_contents(art_mutator *m, const void *candidate, const void 
   if (object_declared_bytes(type, candidate) != bytes) return false;
   for (size_t offset = sizeof(art_header); offset < bytes; offset += sizeof(uint64_t)) {
     uint64_t ours, theirs;
-    read_word(m, type, object, offset, &ours);
-    read_word(m, type, candidate, offset, &theirs);
+    read_word(m, type, object, bytes, offset, &ours);
+    read_word(m, type, candidate, bytes, offset, &theirs);
     if (ours != theirs) return false;
   }
   return true;
@@ -42,7 +42,8 @@ static uint64_t hash_contents(art_mutator *m, const void *object) {
   for (size_t offset = sizeof(art_header), bytes = object_declared_bytes(type, object);
        offset < bytes; offset += sizeof(uint64_t)) {
     uint64_t word;
-    if (read_word(m, type, object, offset, &word)) word = art_identity_hash(m, art_unbox(word));
+    if (read_word(m, type, object, bytes, offset, &word))
+      word = art_identity_hash(m, art_unbox(word));
     hash = scramble(hash + offset) ^ word;
   }
   return hash;

@@ -38,6 +38,7 @@ static void *run(void *context) {
     atomic_store(&t->clock, clock);
     atomic_store(&t->has_clock, true);
   }
+  atomic_store(&t->is_starting, false);
   t->body(t->context);
   jemalloc_leave();
   atomic_store(&t->has_clock, false);
@@ -51,6 +52,7 @@ bool own_thread_start(own_thread *t, const char *name, const cpu_set_t *cores,
   t->cores = cores;
   t->body = body;
   t->context = context;
+  atomic_store(&t->is_starting, true);
   // It inherits this mask, so the program's signals go to the program's threads.
   sigset_t all, before;
   sigfillset(&all);
@@ -62,6 +64,10 @@ bool own_thread_start(own_thread *t, const char *name, const cpu_set_t *cores,
 
 void own_thread_join(own_thread *t) {
   pthread_join(t->thread, NULL);
+}
+
+void own_thread_await_start(const own_thread *t) {
+  while (atomic_load(&t->is_starting)) sched_yield();
 }
 
 // In this order a run that is just ending is never counted twice. It may be missed, and then the

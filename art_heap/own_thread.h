@@ -16,7 +16,7 @@ typedef struct {
   void *context;
   const cpu_set_t *cores;
 
-  _Atomic bool has_clock;
+  _Atomic bool is_starting, has_clock;
   _Atomic clockid_t clock;
   _Atomic uint64_t earlier_cpu_ns;  // of the runs that have ended
   _Atomic uint64_t reported_cpu_ns;
@@ -30,6 +30,9 @@ cpu_set_t own_thread_cores(void);
 bool own_thread_start(own_thread *t, const char *name, const cpu_set_t *cores,
                       void (*body)(void *context), void *context);
 void own_thread_join(own_thread *t);
+
+// Waits until a thread that has been started is in its `body`, or past it.
+void own_thread_await_start(const own_thread *t);
 
 // Over all its runs. Never falls.
 uint64_t own_thread_cpu_ns(own_thread *t);

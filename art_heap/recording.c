@@ -41,7 +41,6 @@ struct recorder {
   // The thread's own while it runs, and anyone's to read once it has `finished`.
   own_thread thread;
   bool has_thread, has_trace_file;
-  _Atomic bool thread_has_begun;
   trace_file trace_file;
   char result_path[PATH_MAX];  // empty for none
   art_error failure;
@@ -248,7 +247,6 @@ static void say_finished(recorder *r) {
 
 static void run(void *context) {
   recorder *r = context;
-  atomic_store(&r->thread_has_begun, true);
   for (uint64_t due_ns = clock_now() + SAMPLE_INTERVAL_NS;;) {
     uint32_t ticket = bell_ticket(&r->wake);
     if (atomic_load(&r->finishing)) break;
@@ -263,7 +261,6 @@ static void run(void *context) {
 }
 
 static bool start_thread(recorder *r, art_error *error) {
-  atomic_store(&r->thread_has_begun, false);
   r->has_thread = own_thread_start(&r->thread, "HeapRecorder", &r->heap->cores, run, r);
   if (r->has_thread) return true;
   if (r->has_trace_file) close_trace(r);
@@ -388,7 +385,7 @@ void recording_remove_thread(mutator *m) {
 
 void recording_await_thread(art_heap *heap) {
   const recorder *r = heap->recorder;
-  while (is_running(r) && r->has_thread && !atomic_load(&r->thread_has_begun)) sched_yield();
+  if (is_running(r) && r->has_thread) own_thread_await_start(&r->thread);
 }
 
 void recording_each_lock(art_heap *heap, void (*act)(pthread_mutex_t *mutex)) {

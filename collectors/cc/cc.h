@@ -9,8 +9,8 @@ typedef struct {
   engine engine;
   region_space regions;
   region_reaper reaper;
-  bool
-      walks_nursery;  // from object to object, so even an unzeroed type's memory must start as zero
+  // From object to object, so even an unzeroed type's memory must start as zero.
+  bool walks_nursery;
 } cc;
 
 typedef struct {

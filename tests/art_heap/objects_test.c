@@ -143,8 +143,7 @@ EachCollector(destructors, each_runs_once_when_its_object_or_its_heap_dies) {
   begin_cycle(f, ART_YOUNG);
   cr_assert_eq(art_heap_destroy(f->heap), ART_OK);
   cr_assert_eq(o.destroyed, 4);
-  free(f->events);
-  free(f);
+  fixture_free(f);
 }
 
 EachCollector(external, bytes_outside_the_heap_drive_its_collections) {

@@ -81,6 +81,9 @@ fixture *fixture_open_encoded(const char *options, art_encoding encoding);
 // Verifies the heap, then destroys it.
 void fixture_close(fixture *f);
 
+// For a test that has destroyed the heap itself.
+void fixture_free(fixture *f);
+
 art_stats stats_of(const fixture *f);
 uint64_t cycles_of(const fixture *f);
 const art_event *last_event(const fixture *f, art_event_kind kind);

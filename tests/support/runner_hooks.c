@@ -32,6 +32,17 @@ __attribute__((constructor)) static void require_proc(void) {
   exit(EXIT_FAILURE);
 }
 
+// Criterion starts libgit2 in every test's process, where it reads all the system's certificates.
+// That takes longer than most tests, and serves only the diffs of <criterion/new/assert.h>, which
+// no test may use.
+int git_libgit2_init(void) {
+  return 1;
+}
+
+int git_libgit2_shutdown(void) {
+  return 0;
+}
+
 const char *__asan_default_options(void) {
   return "abort_on_error=1";
 }

@@ -2,7 +2,8 @@
 # Installs artheap by the commands in docs/installing.md, and uses it from outside the checkout.
 #
 # It starts from a tarball of this tree. With --clone it starts from a git clone of the last commit
-# instead, and fails where it would otherwise skip dlopen for want of the right jemalloc.
+# instead, builds without optimisation, and fails where it would otherwise skip dlopen for want of
+# the right jemalloc.
 set -eu
 unset CC CFLAGS LDFLAGS DESTDIR LD_LIBRARY_PATH PKG_CONFIG_PATH ARTHEAP_OPTIONS GLIBC_TUNABLES
 
@@ -35,6 +36,7 @@ sources_build_and_install() {
   if [ "$mode" = --clone ]; then
     expect 0 git clone -q "$root" "$work/clone"
     cd "$work/clone"
+    export CFLAGS='-O0 -g0'
   else
     expect 0 scripts/dist "$work/sources.tar.gz"
     expect 0 tar -x -f "$work/sources.tar.gz" -C "$work"

@@ -8,7 +8,7 @@ typedef struct {
   art_cycle cycle;
   uint64_t duration_ns;
   uint64_t work_ns;      // summed over the threads that took part
-  uint64_t work_units;   // a count of slots and objects, which preemption does not inflate
+  uint64_t work_units;   // a count of slots, objects and threads, which preemption does not inflate
   uint64_t optional_ns;  // of the work, what a deadline would have had it leave out
 } cycle_figures;
 

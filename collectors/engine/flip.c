@@ -55,9 +55,13 @@ static void label_zygote(const address_space *addresses) {
 // stopped.
 static void flip_while_stopped(engine *e) {
   heap_parts *parts = parts_of(e);
+  uint64_t stopped = 0;
   for (mutator *m = parts->threads.all; m; m = m->next) {
     relaxed_sub(&parts->allocated_bytes, e->collector.ops->retire_buffers(m->worker));
+    stopped += !m->running;
   }
+  // Even a thread with no roots costs every cycle a visit, and the nursery is sized by such costs.
+  relaxed_add(&e->collector.work_units, stopped);
   // What came before is this cycle's to collect. Counted against the runway as well, one big object
   // would have every thread assist until the end.
   if (!e->premarked)

@@ -63,7 +63,7 @@ typedef enum {
 typedef struct {
   uint64_t duration_ns;
   uint64_t work_ns;     // summed over the threads that took part
-  uint64_t work_units;  // a count of slots and objects, which preemption does not inflate
+  uint64_t work_units;  // a count of slots, objects and threads, which preemption does not inflate
   size_t phase_count;
   struct {
     const char *name;  // as in ART_EVENT_PHASE

@@ -105,6 +105,28 @@ Test(steering, what_is_allocated_before_the_flip_takes_none_of_the_runway) {
   fixture_close(f);
 }
 
+static void idle_while_one_collects(fixture *f, art_mutator *m, unsigned index, void *barrier) {
+  (void)f;
+  for (int round = 0; round < 2; round++) {
+    art_block(m);
+    pthread_barrier_wait(barrier);
+    art_unblock(m);
+    if (index == 0 && round == 0) art_collect(m, ART_YOUNG);
+  }
+}
+
+// Or the default policy would take such cycles for free, and keep the nursery at its smallest.
+Test(steering, threads_count_as_work_even_without_roots) {
+  enum { THREADS = 16 };
+  fixture *f = fixture_open(STAGED_HEAP);
+  pthread_barrier_t barrier;
+  pthread_barrier_init(&barrier, NULL, THREADS);
+  run_threads(f, THREADS, idle_while_one_collects, &barrier);
+  pthread_barrier_destroy(&barrier);
+  cr_assert_geq(last_event(f, ART_EVENT_DECISION)->decision.input.cost.work_units, THREADS);
+  fixture_close(f);
+}
+
 static uint64_t history_under(unsigned seed) {
   char options[64];
   snprintf(options, sizeof options, "-Xmx64m -XX:GcSeed=%u", seed);

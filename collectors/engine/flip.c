@@ -55,7 +55,7 @@ static void label_zygote(const address_space *addresses) {
 // stopped.
 static void flip_while_stopped(engine *e) {
   heap_parts *parts = parts_of(e);
-  uint64_t stopped = 0;
+  uint64_t start_ns = steering_now(&parts->clock), stopped = 0;
   for (mutator *m = parts->threads.all; m; m = m->next) {
     relaxed_sub(&parts->allocated_bytes, e->collector.ops->retire_buffers(m->worker));
     stopped += !m->running;
@@ -80,6 +80,7 @@ static void flip_while_stopped(engine *e) {
   condemn_records(e);
   add_logs(e, remembered_set_take(&e->remembered, &parts->threads), NULL);
   if (!e->cycle.untraced) open_trace(e);
+  relaxed_add(&e->work_ns, steering_now(&parts->clock) - start_ns);
   atomic_store(&e->phase, e->cycle.untraced ? PHASE_SWEEP : PHASE_TRACE);
 }
 

@@ -127,6 +127,23 @@ Test(steering, threads_count_as_work_even_without_roots) {
   fixture_close(f);
 }
 
+static size_t (*retire_buffers)(worker *w);
+
+static size_t retire_slowly(worker *w) {
+  nanosleep(&(struct timespec){.tv_nsec = 20 * MILLISECOND}, NULL);
+  return retire_buffers(w);
+}
+
+Test(steering, flip_counts_as_the_cycles_work) {
+  fixture *f = fixture_open(STAGED_HEAP);
+  collector_class *ops = own_operations(f);
+  retire_buffers = ops->retire_buffers;
+  ops->retire_buffers = retire_slowly;
+  art_collect(f->m, ART_YOUNG);
+  cr_assert_geq(last_event(f, ART_EVENT_DECISION)->decision.input.cost.work_ns, 20 * MILLISECOND);
+  fixture_close(f);
+}
+
 static uint64_t history_under(unsigned seed) {
   char options[64];
   snprintf(options, sizeof options, "-Xmx64m -XX:GcSeed=%u", seed);

@@ -47,22 +47,22 @@ void finalizers_release(worker *w) {
   if (set->revived.first) finalizers_make_due(set, &set->revived, stall_of(w->mutator));
 }
 
-// With the lock held: turns those that are due until the first is one that the thread could use.
-static bool bring_usable_forward(finalizer_set *set, mutator *m) {
+// With the lock held: the first of those that are due whose object the thread could use, or NULL.
+static const watch *first_usable(const finalizer_set *set, mutator *m) {
   const ownership_hooks *ownership = m->worker->collector->ops->ownership;
-  for (const watch *last = set->due.last, *passed = NULL; set->due.first && passed != last;) {
-    if (!ownership || ownership->could_use(m->worker, art_unbox(set->due.first->object.bits)))
-      return true;
-    passed = set->due.first;
-    watch_list_append(&set->due, watch_list_pop(&set->due));
-  }
-  return false;
+  const watch *due = set->due.first;
+  while (due && ownership && !ownership->could_use(m->worker, art_unbox(due->object.bits)))
+    due = due->next;
+  return due;
 }
 
+// Those that it passes go to the end, so that taking many passes each only once.
 static watch *pop_due(finalizer_set *set, mutator *m) {
   lock(&set->lock, &m->stall);
   watch *record = watch_list_pop(&set->due_condemned);
-  if (!record && bring_usable_forward(set, m)) record = watch_list_pop(&set->due);
+  const watch *usable = record ? NULL : first_usable(set, m);
+  while (usable && (record = watch_list_pop(&set->due)) != usable)
+    watch_list_append(&set->due, record);
   unlock(&set->lock);
   return record;
 }
@@ -84,7 +84,7 @@ watch *finalizers_take(finalizer_set *set, mutator *m) {
 
 bool finalizers_any_due(finalizer_set *set, mutator *m) {
   lock(&set->lock, NULL);
-  bool any = set->due_condemned.first || bring_usable_forward(set, m);
+  bool any = set->due_condemned.first || first_usable(set, m);
   unlock(&set->lock);
   return any;
 }

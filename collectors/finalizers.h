@@ -35,5 +35,6 @@ void finalizers_release(struct worker *w);
 // For a running thread. Returns a record whose object the thread may hold and use, or NULL.
 watch *finalizers_take(finalizer_set *set, mutator *m);
 
-// Whether there is one. The thread may be blocked.
+// Whether there is one. The thread may be blocked, so this changes nothing: with the world stopped,
+// the lists are read without the lock.
 bool finalizers_any_due(finalizer_set *set, mutator *m);

@@ -337,6 +337,27 @@ KN_TEST(finalizer_of_a_local_object_runs_on_its_own_thread) {
   fixture_close(f);
 }
 
+static void wait_for_own_finalizer(fixture *f, art_mutator *m, unsigned index, void *context) {
+  (void)index, (void)context;
+  const watch_list *due = &f->heap->parts.finalizers.due;
+  const watch *others = due->first;
+  art_add_finalizer(m, new_cell(f, m, 0), check_ring, (void *)1);
+  art_collect(m, ART_FULL);
+  cr_assert(art_wait_for_finalizers(m, 0));
+  cr_assert_eq(due->first, others);
+  cr_assert_eq(art_run_finalizers(m, SIZE_MAX), 1);
+}
+
+// A thread waits while blocked, so art_verify or a dump may be walking them.
+KN_TEST(waiting_leaves_the_finalizers_that_are_due_in_their_order) {
+  fixture *f = fixture_open("-Xmx16m");
+  art_add_finalizer(f->m, new_cell(f, f->m, 0), check_ring, (void *)1);
+  art_collect(f->m, ART_FULL);
+  run_threads(f, 1, wait_for_own_finalizer, NULL);
+  cr_assert_eq(art_run_finalizers(f->m, SIZE_MAX), 1);
+  fixture_close(f);
+}
+
 static void poll_in_vain(fixture *f, art_mutator *m, unsigned index, void *queue) {
   (void)f, (void)index;
   cr_assert_null(art_queue_poll(m, queue));

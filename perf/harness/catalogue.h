@@ -90,7 +90,7 @@ enum {
   SERVER_READS = 96,  // these two in each request
   SERVER_UPDATES = 32,
   SERVER_LINE_BYTES = 64,
-  // Half of what `twin-malloc server --rate max` sustains on the machine of docs/performance.md.
+  // Half of what `twin-malloc server --rate max` sustains on two quiet Zen 5 cores.
   SERVER_RATE_PER_S = 38000,
 };
 

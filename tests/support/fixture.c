@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "art_heap/collect.h"
 #include "art_heap/heap.h"
+#include "base/pages.h"
 
 // The record is mapped, since a sanitizer's calloc would go over all of it for every heap.
 #define RECORD_BYTES (MAX_RECORDED * sizeof(art_event))
@@ -35,8 +35,8 @@ fixture *fixture_open_encoded(const char *options, art_encoding encoding) {
       .name = "cell", .size = sizeof(cell), .slots = slots, .slot_count = COUNT_OF(slots)};
   unsetenv("ARTHEAP_OPTIONS");
   fixture *f = calloc(1, sizeof *f);
-  f->events = mmap(NULL, RECORD_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  cr_assert_neq(f->events, MAP_FAILED);
+  f->events = pages_map(RECORD_BYTES);
+  cr_assert_not_null(f->events);
   char all_options[1024];
   snprintf(all_options, sizeof all_options, "-Xgc:%s %s", tested()->name, options ? options : "");
   art_error error;
@@ -59,7 +59,7 @@ void fixture_close(fixture *f) {
 }
 
 void fixture_free(fixture *f) {
-  if (f->events) munmap(f->events, RECORD_BYTES);
+  pages_unmap(f->events, RECORD_BYTES);
   free(f);
 }
 
